@@ -1,0 +1,31 @@
+"""The public interface. `__init__.py` imports each name listed here on first use."""
+
+from . import ope as ope
+from .compilation import compiled as compiled
+from .data.dataset import Dataset as Dataset
+from .data.episode import Episode as Episode
+from .data.generation import generate_dataset as generate_dataset
+from .data.loading import load_dataset as load_dataset
+from .data.model import EmpiricalModel as EmpiricalModel
+from .data.model import empirical_model as empirical_model
+from .data.recipe import collect_dataset as collect_dataset
+from .data.suites import SUITES as SUITES
+from .errors import BenchError as BenchError
+from .errors import check_choice as check_choice
+from .errors import check_integer as check_integer
+from .errors import check_number as check_number
+from .harness.agents import make_agent as make_agent
+from .harness.benchmark import benchmark as benchmark
+from .mdp.environments import make_env as make_env
+from .mdp.evaluation import Evaluation as Evaluation
+from .mdp.evaluation import evaluate as evaluate
+from .mdp.occupancy import occupancy as occupancy
+from .mdp.policy import as_policy as as_policy
+from .mdp.policy import greedy_policy as greedy_policy
+from .mdp.policy import policy_from_callable as policy_from_callable
+from .mdp.rollout import rollout as rollout
+from .mdp.task import make_task as make_task
+from .results.results import Results as Results
+from .results.results import load_results as load_results
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Loading agents and running them over the trial grid."""

@@ -1,0 +1,9 @@
+"""Size limits. Anything past them is refused before it is allocated."""
+
+MAX_PAIRS = 10_000_000  # states x actions
+MAX_EPISODES = 1_000_000
+MAX_STEPS = 100_000_000  # in one dataset
+MAX_HORIZON = 100_000
+MAX_TRIALS = 5_000_000  # in one run
+MAX_PLANNING_STEPS = 1_000_000
+MAX_JOBS = 1_024

@@ -1,0 +1,1 @@
+"""Environments as tables, and what can be computed exactly from them."""

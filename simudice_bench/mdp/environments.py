@@ -1,0 +1,94 @@
+"""The named environments, and what can be read off any Gymnasium environment."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+
+from simudice_bench.errors import BenchError, check_integer, suggestion
+from simudice_bench.limits import MAX_HORIZON, MAX_PAIRS
+
+HORIZON = 100
+
+ENVIRONMENTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "taxi": ("Taxi-v4", {}),
+    "frozenlake": ("FrozenLake-v1", {"map_name": "4x4", "is_slippery": False}),
+    "cliffwalking": ("CliffWalking-v1", {}),
+    "taxi-rainy": ("Taxi-v4", {"is_rainy": True}),
+    "frozenlake-slippery": ("FrozenLake-v1", {"map_name": "4x4", "is_slippery": True}),
+    "frozenlake8x8-slippery": ("FrozenLake-v1", {"map_name": "8x8", "is_slippery": True}),
+    "cliffwalking-slippery": ("CliffWalking-v1", {"is_slippery": True}),
+}
+
+
+def make_env(env: str | gym.Env, /, **arguments: Any) -> gym.Env:
+    """The environment for one of our names or a Gymnasium id; an environment is passed through."""
+    if isinstance(env, gym.Env):
+        return env
+    if not isinstance(env, str):
+        raise BenchError(f"env must be a name or a gymnasium.Env, not {type(env).__name__}.")
+    if env in ENVIRONMENTS:
+        env, preset = ENVIRONMENTS[env]
+        arguments = {"max_episode_steps": HORIZON, **preset, **arguments}
+    elif env not in gym.registry and ":" not in env:
+        raise BenchError(
+            f"Unknown environment {env!r}.{suggestion(env, [*ENVIRONMENTS, *gym.registry])} Use "
+            f"{', '.join(ENVIRONMENTS)}, a Gymnasium id, or module:Id-v0 for one of your own."
+        )
+    try:
+        return gym.make(env, **arguments)
+    except Exception as error:
+        raise BenchError(f"Gymnasium could not make {env!r}: {error}") from error
+
+
+def env_name(env: gym.Env) -> str:
+    spec = env.unwrapped.spec
+    return spec.id if spec else type(env.unwrapped).__name__
+
+
+def wrappers(env: gym.Env) -> Iterator[gym.Wrapper]:
+    while isinstance(env, gym.Wrapper):
+        yield env
+        env = env.env
+
+
+def time_limit(env: gym.Env) -> int | None:
+    limits = [w._max_episode_steps for w in wrappers(env) if isinstance(w, gym.wrappers.TimeLimit)]
+    return min(limits, default=None)
+
+
+def resolve_horizon(env: gym.Env, horizon: int | None) -> int:
+    """The given horizon, else the environment's time limit, else 100."""
+    if horizon is None:
+        horizon = time_limit(env) or HORIZON
+    return check_integer("horizon", horizon, 1, MAX_HORIZON)
+
+
+def discrete_spaces(
+    owner: str, observations: gym.Space, actions: gym.Space
+) -> tuple[gym.spaces.Discrete, gym.spaces.Discrete]:
+    """The two spaces, if they are Discrete and within the size limit."""
+    if isinstance(observations, gym.spaces.Discrete) and isinstance(actions, gym.spaces.Discrete):
+        pairs = int(observations.n) * int(actions.n)
+        check_integer(f"States x actions of {owner}", pairs, 1, MAX_PAIRS)
+        return observations, actions
+    raise BenchError(
+        f"{owner} has {type(observations).__name__} observations and {type(actions).__name__} "
+        "actions. Both must be Discrete: number the states and actions first."
+    )
+
+
+def env_spaces(env: gym.Env) -> tuple[gym.spaces.Discrete, gym.spaces.Discrete]:
+    return discrete_spaces(env_name(env), env.observation_space, env.action_space)
+
+
+def goal_states(env: gym.Env) -> np.ndarray | None:
+    """(S,) where a termination counts as success; None if the environment defines no success."""
+    core = env.unwrapped
+    if isinstance(core, FrozenLakeEnv):
+        return np.ravel(core.desc == b"G")
+    if isinstance(core, TaxiEnv | CliffWalkingEnv):
+        return np.ones(len(core.P), dtype=bool)
+    return None

@@ -1,0 +1,106 @@
+"""Policies as arrays: checking them and making them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from simudice_bench.errors import BenchError, check_integer, check_number
+from simudice_bench.limits import MAX_PAIRS
+
+ROW_SUM_TOLERANCE = 1e-5  # float32 rounding passes; a forgotten normalisation does not
+
+
+def as_policy(policy: Any, n_states: int, n_actions: int, horizon: int | None = None) -> np.ndarray:
+    """Check a policy and return float64 probabilities whose rows sum to 1.
+
+    Takes (S, A) probabilities or (S,) actions, which give (S, A). With a `horizon`, (H, S, A)
+    probabilities are taken too, and keep their shape.
+    """
+    shapes: list[tuple[int, ...]] = [(n_states, n_actions), (n_states,)]
+    expected = f"{shapes[0]} probabilities or {shapes[1]} integer actions"
+    if horizon is not None:
+        shapes.append((horizon, n_states, n_actions))
+        expected += f", or {shapes[2]} probabilities for each time step"
+    try:
+        array = np.asarray(policy)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise BenchError(f"A policy must be an array of {expected}: {error}") from error
+    if array.dtype.kind not in "biuf":
+        found = f"{array.dtype} values" if array.ndim else type(policy).__name__
+        raise BenchError(f"A policy must be an array of {expected}, not {found}.")
+    if array.shape not in shapes:
+        raise BenchError(
+            f"The policy has shape {array.shape}, but {n_states} states and {n_actions} actions "
+            f"need {expected}."
+        )
+    if array.ndim == 1:
+        return _from_actions(array, n_actions)
+    return _normalised(np.ascontiguousarray(array, dtype=np.float64))
+
+
+def _from_actions(actions: np.ndarray, n_actions: int) -> np.ndarray:
+    valid = (actions >= 0) & (actions < n_actions) & (actions == np.floor(actions))
+    if not valid.all():
+        state = int(valid.argmin())
+        raise BenchError(
+            f"The policy's action in state {state} is {actions[state]}. "
+            f"Actions are whole numbers from 0 to {n_actions - 1}."
+        )
+    probabilities = np.zeros((len(actions), n_actions))
+    probabilities[np.arange(len(actions)), actions.astype(np.int64)] = 1.0
+    return probabilities
+
+
+def _normalised(probabilities: np.ndarray) -> np.ndarray:
+    sums = np.einsum("...a->...", probabilities)
+    summing_to_one = np.abs(sums - 1) <= ROW_SUM_TOLERANCE
+    if summing_to_one.all() and probabilities.min() >= 0:
+        return probabilities / sums[..., None]
+    first = tuple(np.argwhere(~summing_to_one | (probabilities < 0).any(axis=-1))[0])
+    row = probabilities[first]
+    if not np.isfinite(row).all():
+        fault = "contain NaN or infinity"
+    elif (row < 0).any():
+        fault = f"have a negative entry ({row.min():g})"
+    else:
+        fault = f"sum to {sums[first]:.7g}, not 1"
+    step = f" at step {first[0]}" if len(first) == 2 else ""
+    raise BenchError(
+        f"The policy's probabilities in state {first[-1]}{step} {fault}. Give every state a "
+        "distribution over actions; for Q-values, return simudice_bench.greedy_policy(q)."
+    )
+
+
+def greedy_policy(q: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
+    """(S, A) epsilon-greedy probabilities for (S, A) values, uniform over ties."""
+    by_action = np.ascontiguousarray(np.transpose(q))  # NumPy reduces long rows far faster
+    best = by_action == by_action.max(axis=0)
+    ties = best.sum(axis=0)
+    if not ties.all():
+        raise BenchError(f"The values of state {ties.argmin()} contain NaN, so none is the best.")
+    return with_exploration(np.ascontiguousarray((best / ties).T), epsilon)
+
+
+def with_exploration(policy: np.ndarray, epsilon: float) -> np.ndarray:
+    """Follow `policy`, but take a uniform action with probability `epsilon`."""
+    check_number("epsilon", epsilon, 0, 1)
+    return (1 - epsilon) * policy + epsilon / policy.shape[-1] if epsilon else policy
+
+
+def policy_from_callable(
+    act: Callable[[Any], Any], n_states: int, n_actions: int, *, one_hot: bool = False
+) -> np.ndarray:
+    """(S, A) table of `act(observation)`, which returns an action or (A,) probabilities.
+
+    `act` is called once for each state, with its number or, if `one_hot`, an (S,) float32 vector.
+    A stochastic policy must therefore return its probabilities, not a draw from them.
+    """
+    check_integer("n_states", n_states, 1)
+    check_integer("n_actions", n_actions, 1)
+    check_integer("States x actions", n_states * n_actions, 1, MAX_PAIRS)
+    answers = []
+    for state in range(n_states):
+        observation = np.eye(1, n_states, state, dtype=np.float32)[0] if one_hot else state
+        answers.append(np.squeeze(np.array(act(observation))))
+    return as_policy(answers, n_states, n_actions)

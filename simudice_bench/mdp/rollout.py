@@ -1,0 +1,60 @@
+"""The score of a policy, estimated by stepping Gymnasium."""
+
+import math
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from simudice_bench.errors import BenchError, check_integer
+from simudice_bench.limits import MAX_EPISODES
+from simudice_bench.mdp.environments import env_spaces, goal_states, make_env, resolve_horizon
+from simudice_bench.mdp.evaluation import Evaluation
+from simudice_bench.mdp.policy import as_policy
+from simudice_bench.mdp.stepping import play
+from simudice_bench.mdp.task import make_task
+from simudice_bench.seeding import stream
+
+
+@dataclass(frozen=True)
+class Rollout(Evaluation):
+    standard_error: float  # of expected_return; NaN for one episode
+    episodes: int
+
+
+def rollout(
+    policy: Any, env: str | gym.Env, episodes: int = 500, seed: int = 0, horizon: int | None = None
+) -> Rollout:
+    """Estimate what `evaluate` computes, on any environment with Discrete spaces.
+
+    The score is NaN where no table describes the environment, since its optimum is unknown.
+    """
+    check_integer("episodes", episodes, 1, MAX_EPISODES)
+    rng = stream("rollout", check_integer("seed", seed))
+    real = make_env(env)
+    horizon = resolve_horizon(real, horizon)
+    states, actions = env_spaces(real)
+    probabilities = as_policy(policy, int(states.n), int(actions.n), horizon)
+    goals = goal_states(real)
+    core: Any = real.unwrapped
+    returns, lengths, successes = np.zeros((3, episodes))
+    for i, played in enumerate(islice(play(real, probabilities, horizon, rng), episodes)):
+        returns[i], lengths[i] = sum(played.rewards), len(played.rewards)
+        # The true state, since a wrapper may have renumbered the observations.
+        successes[i] = math.nan if goals is None else played.terminated and goals[core.s]
+    mean = float(returns.mean())
+    try:
+        score = make_task(env, horizon).score(mean)
+    except BenchError:
+        score = math.nan
+    return Rollout(
+        expected_return=mean,
+        success_rate=float(successes.mean()),
+        per_step_reward=float((returns / lengths).mean()),
+        score=score,
+        horizon=horizon,
+        standard_error=float(returns.std(ddof=1) / episodes**0.5) if episodes > 1 else math.nan,
+        episodes=episodes,
+    )

@@ -1,0 +1,50 @@
+"""A Markov decision process as sparse rows, one for each state-action pair."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from simudice_bench.seeding import array_checksum
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Pair `p = state * n_actions + action` has the outcomes `offsets[p]:offsets[p + 1]`."""
+
+    n_states: int
+    n_actions: int
+    start: np.ndarray  # (S,) probability of starting in each state
+    offsets: np.ndarray  # (S * A + 1,)
+    next_states: np.ndarray  # (outcomes,), as are the rest
+    probabilities: np.ndarray
+    rewards: np.ndarray
+    terminated: np.ndarray
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """(outcomes,) the pair that each outcome belongs to."""
+        return np.repeat(np.arange(self.n_states * self.n_actions), np.diff(self.offsets))
+
+    @cached_property
+    def mean_rewards(self) -> np.ndarray:
+        """(S, A) expected reward; 0 for a pair without outcomes."""
+        return self.expectation(self.rewards)
+
+    def expectation(self, values: np.ndarray) -> np.ndarray:
+        """(S, A) mean of one value for each outcome; 0 for a pair without outcomes."""
+        size = self.n_states * self.n_actions
+        sums = np.bincount(self.pairs, self.probabilities * values, minlength=size)
+        return sums.reshape(self.n_states, self.n_actions)
+
+    @cached_property
+    def checksum(self) -> str:
+        """Identifies the dynamics, whatever the last bits of their probabilities."""
+        return array_checksum(
+            self.start.round(12),
+            self.offsets,
+            self.next_states,
+            self.probabilities.round(12),
+            self.rewards,
+            self.terminated,
+        )
