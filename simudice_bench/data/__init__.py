@@ -1,0 +1,1 @@
+"""Episodes: their arrays, their collection and the Minari store."""

@@ -1,0 +1,38 @@
+"""A flat copy beside each Minari dataset, good until any of the dataset's files changes."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from simudice_bench import __version__
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.flat_file import read_flat, write_flat
+from simudice_bench.data.store import dataset_folder
+
+
+def stamp(dataset_id: str) -> str:
+    """Changes with any write to the dataset: unlike the modification time, ctime cannot be set."""
+    entries, folders = [], [str(dataset_folder(dataset_id) / "data")]
+    while folders:
+        for entry in os.scandir(folders.pop()):
+            if entry.is_dir():
+                folders.append(entry.path)
+            else:
+                stat = entry.stat()
+                times = stat.st_mtime_ns, stat.st_ctime_ns
+                entries.append((entry.path, stat.st_ino, stat.st_size, *times))
+    return hashlib.sha256(repr((__version__, sorted(entries))).encode()).hexdigest()
+
+
+def read_cache(dataset_id: str, current: str) -> Dataset | None:
+    return read_flat(_path(dataset_id), current)
+
+
+def write_cache(dataset_id: str, data: Dataset, current: str) -> None:
+    with suppress(OSError):  # a read-only store loads slowly, but it loads
+        write_flat(_path(dataset_id), data, current)
+
+
+def _path(dataset_id: str) -> Path:
+    return dataset_folder(dataset_id) / ".simudice-bench-cache.npz"

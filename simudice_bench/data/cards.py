@@ -1,0 +1,71 @@
+"""A dataset's summary figures, and the card that shows them."""
+
+from typing import Any
+
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.model import empirical_model
+from simudice_bench.data.scoring import behavior_return
+from simudice_bench.mdp.task import Task
+
+_LABELS = {
+    "episodes": "Episodes",
+    "steps": "Steps",
+    "states": "States",
+    "actions": "Actions",
+    "horizon": "Horizon",
+    "states_seen": "States with data",
+    "pairs_seen": "State-action pairs with data",
+    "pair_coverage": "Coverage, as a share of all pairs",
+    "terminated_share": "Share of episodes that terminate",
+    "mean_return": "Mean return of the episodes",
+    "behavior_return": "Expected return of the behaviour",
+    "behavior_score": "Score of the behaviour",
+    "floor": "Floor",
+    "optimum": "Optimum",
+}
+
+
+def summarise(data: Dataset, task: Task | None) -> dict[str, Any]:
+    seen = empirical_model(data).seen
+    summary = {
+        "episodes": data.n_episodes,
+        "steps": len(data),
+        "states": data.n_states,
+        "actions": data.n_actions,
+        "horizon": data.horizon,
+        "states_seen": int(seen.any(axis=1).sum()),
+        "pairs_seen": int(seen.sum()),
+        "pair_coverage": float(seen.mean()),
+        "terminated_share": float(data.terminated.sum() / data.n_episodes),
+        "mean_return": float(data.episode_returns.mean()),
+    }
+    if task is not None:
+        expected = behavior_return(data, task)
+        summary |= {"behavior_return": expected, "behavior_score": task.score(expected)}
+        summary |= {"floor": task.floor, "optimum": task.optimum}
+    return summary
+
+
+def card_rows(data: Dataset, summary: dict[str, Any]) -> list[tuple[str, str]]:
+    """The card as (label, text) rows."""
+    rows = []
+    if spec := data.origin.env_spec:
+        arguments = (spec.get("kwargs") or {}).items()
+        shown = ", ".join(f"{name}={value!r:.60}" for name, value in arguments)
+        rows.append(("Environment", f"{spec.get('id')}({shown})"))
+    for name, value in summary.items():
+        rows.append((_LABELS[name], f"{value:,}" if isinstance(value, int) else f"{value:.4g}"))
+    if recipe := data.origin.recipe:
+        options = (f"{name}={value}" for name, value in recipe.items() if value is not None)
+        rows.append(("Recipe", ", ".join(options)))
+    return [*rows, ("Checksum", data.checksum)]
+
+
+def card(data: Dataset, summary: dict[str, Any]) -> str:
+    """The Markdown card of a standard dataset."""
+    rows = "".join(f"| {label} | {text} |\n" for label, text in card_rows(data, summary))
+    return (
+        f"# {data.origin.id}\n\n| | |\n|---|---|\n{rows}\n"
+        f'Load it with `simudice_bench.load_dataset("{data.origin.id}")`. '
+        "[The datasets page](../../../docs/datasets.md) explains the recipe.\n"
+    )

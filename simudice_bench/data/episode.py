@@ -1,0 +1,101 @@
+"""One episode, and the checks that episodes pass on their way into a dataset."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simudice_bench.errors import BenchError, check_integer
+from simudice_bench.limits import MAX_EPISODES, MAX_STEPS
+
+
+class Episode(NamedTuple):
+    """T steps, as arrays or lists."""
+
+    observations: Any  # (T + 1,)
+    actions: Any  # (T,), as are the rest
+    rewards: Any
+    terminated: Any
+    truncated: Any
+
+
+def flatten_episodes(
+    episodes: Iterable[Episode], states: range, actions: range, name: str
+) -> dict[str, np.ndarray]:
+    """The columns of a `Dataset`, with states and actions renumbered from 0."""
+    shaped = []
+    n_steps = 0
+    for index, episode in enumerate(episodes):
+        shaped.append(_shaped(episode, f"{name}, episode {index}"))
+        n_steps += len(shaped[-1].actions)
+        if index >= MAX_EPISODES or n_steps > MAX_STEPS:
+            check_size(name, index + 1, n_steps)
+    if not shaped:
+        raise BenchError(f"{name} has no episodes. Collect at least one.")
+    lengths = np.array([len(episode.actions) for episode in shaped])
+    joined = Episode(*map(np.concatenate, zip(*shaped, strict=True)))
+    ends = lengths.cumsum()
+    last = np.zeros(n_steps, dtype=bool)
+    last[ends - 1] = True
+
+    def refuse(bad: np.ndarray, values: np.ndarray, fault: str) -> None:
+        if bad.any():
+            row = int(bad.argmax())
+            index = int(np.searchsorted(ends, row, side="right"))
+            step = row - (ends[index] - lengths[index])
+            raise BenchError(
+                f"{name}, episode {index}, step {step}: {fault.format(values[row])}. "
+                "Mend or drop the episode."
+            )
+
+    positions = np.arange(n_steps) + np.repeat(np.arange(len(lengths)), lengths)
+    columns = {"episode_lengths": lengths}
+    for column, noun, values, valid in (
+        ("states", "state", joined.observations[positions], states),
+        ("next_states", "next state", joined.observations[positions + 1], states),
+        ("actions", "action", joined.actions, actions),
+    ):
+        inside = (values >= valid.start) & (values < valid.stop) & (values == np.floor(values))
+        refuse(~inside, values, f"{noun} {{}} is out of range ({valid.start} to {valid[-1]})")
+        columns[column] = values.astype(np.int64) - valid.start
+    refuse(~np.isfinite(joined.rewards), joined.rewards, "the reward is {} (NaN or infinite)")
+    for flag, values in (("terminated", joined.terminated), ("truncated", joined.truncated)):
+        refuse((values != 0) & (values != 1), values, f"`{flag}` is {{}}, not true or false")
+        refuse((values == 1) & ~last, values, f"the episode goes on after it has {flag}")
+    terminated = joined.terminated == 1
+    truncated = (joined.truncated == 1) | (last & ~terminated)
+    return {**columns, "rewards": joined.rewards, "terminated": terminated, "truncated": truncated}
+
+
+def check_size(name: str, episodes: int, steps: int) -> None:
+    check_integer(f"The number of episodes in {name}", episodes, 0, MAX_EPISODES)
+    check_integer(f"The number of steps in {name}", steps, 0, MAX_STEPS)
+
+
+def _shaped(episode: Episode, where: str) -> Episode:
+    arrays = []
+    for name, values in zip(Episode._fields, episode, strict=True):
+        array = np.asarray(values)
+        if array.ndim == 2 and array.shape[1] == 1:
+            array = array[:, 0]
+        if array.ndim != 1 or array.dtype.kind not in "biuf":
+            raise BenchError(
+                f"{where}: {name} must hold one number a step, not {array.dtype} values of shape "
+                f"{array.shape}."
+            )
+        arrays.append(array)
+    n_observations, steps, *others = map(len, arrays)
+    if steps == 0:
+        raise BenchError(f"{where} has no steps. Drop it.")
+    if n_observations != steps + 1:
+        cause = "the last observation is missing" if n_observations == steps else "lengths differ"
+        raise BenchError(
+            f"{where}: {cause}. {steps} actions need {steps + 1} observations, "
+            f"not {n_observations}."
+        )
+    if others != [steps] * 3:
+        raise BenchError(
+            f"{where}: {steps} actions need as many rewards, terminations and truncations, "
+            f"not {others[0]}, {others[1]} and {others[2]}."
+        )
+    return Episode(*arrays)

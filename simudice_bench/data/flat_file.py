@@ -1,0 +1,49 @@
+"""A dataset as one `.npz` file: the form of the standard datasets and of the loading cache."""
+
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simudice_bench.data.dataset import COLUMNS, Dataset, Origin
+from simudice_bench.files import write_atomically
+
+# Every state but an episode's first is the step before's next state.
+_STORED = [*(name for name in COLUMNS if name != "states"), "initial_states"]
+
+
+def write_flat(path: Path, data: Dataset, stamp: str = "", *, compress: bool = False) -> None:
+    origin = vars(data.origin)
+    arrays: dict[str, Any] = {k: v for k, v in origin.items() if isinstance(v, np.ndarray)}
+    header = {
+        "stamp": stamp,
+        "sizes": {"n_states": data.n_states, "n_actions": data.n_actions, "horizon": data.horizon},
+        "origin": {name: value for name, value in origin.items() if name not in arrays},
+    }
+    for name in _STORED:
+        column = getattr(data, name)
+        narrow = np.min_scalar_type(column.max()) if column.dtype.kind == "i" else column.dtype
+        arrays[name] = column.astype(narrow)
+    buffer = io.BytesIO()
+    save = np.savez_compressed if compress else np.savez
+    save(buffer, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+    write_atomically(path, buffer.getvalue())
+
+
+def read_flat(path: Path, stamp: str = "") -> Dataset | None:
+    """The dataset, or None if the file is missing, damaged or has another stamp."""
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            header = json.loads(archive["header"].tobytes())
+            if header["stamp"] != stamp:
+                return None
+            arrays = {name: archive[name] for name in archive if name != "header"}
+        columns = {name: arrays.pop(name) for name in _STORED}
+        lengths = columns["episode_lengths"].astype(np.int64)
+        columns["states"] = np.roll(columns["next_states"].astype(np.int64), 1)
+        columns["states"][lengths.cumsum() - lengths] = columns.pop("initial_states")
+        return Dataset(**columns, **header["sizes"], origin=Origin(**header["origin"], **arrays))
+    except Exception:  # zipfile, zlib and NumPy each have their own errors for a damaged file
+        return None

@@ -1,0 +1,52 @@
+"""Loading a dataset by id. Nothing is ever downloaded."""
+
+import warnings
+
+from simudice_bench.data import cache
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.standard import install_standard, read_frozen
+from simudice_bench.data.store import is_stored, store_root, stored_ids
+from simudice_bench.data.suites import STANDARD_IDS
+from simudice_bench.errors import BenchError, suggestion
+
+
+def load_dataset(dataset_id: str) -> Dataset:
+    """A standard dataset, or any local Minari dataset with Discrete spaces.
+
+    A standard dataset always comes from the package's checksummed copy. Its first use also writes
+    it to the Minari store, for other tools.
+    """
+    check_known(dataset_id)
+    if dataset_id in STANDARD_IDS:
+        return _load_standard(dataset_id)
+    stamp = cache.stamp(dataset_id)
+    data = cache.read_cache(dataset_id, stamp)
+    if data is None:
+        from simudice_bench.data.minari_reader import read_minari  # Minari is slow to import
+
+        data = read_minari(dataset_id)
+        cache.write_cache(dataset_id, data, stamp)
+    return data
+
+
+def check_known(dataset_id: str) -> None:
+    if dataset_id not in STANDARD_IDS and not is_stored(dataset_id):
+        raise BenchError(
+            f"No dataset {dataset_id!r} among the standard ones or in the Minari store."
+            f"{suggestion(str(dataset_id), [*STANDARD_IDS, *stored_ids()])} "
+            "`simudice-bench datasets list` shows them all."
+        )
+
+
+def _load_standard(dataset_id: str) -> Dataset:
+    data = read_frozen(dataset_id)
+    try:
+        if not is_stored(dataset_id):
+            install_standard(data)
+    except OSError as error:
+        warnings.warn(
+            f"The standard datasets load, but cannot be copied to the Minari store {store_root()} "
+            f"({error.strerror}). Set MINARI_DATASETS_PATH to a writable folder for Minari's use.",
+            stacklevel=3,
+        )
+    return data

@@ -1,0 +1,107 @@
+"""Reading any Minari dataset with Discrete spaces, without running anything that it names."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from minari.dataset._storages import get_minari_storage
+from minari.serialization import deserialize_space
+
+from simudice_bench.data.dataset import Dataset, Origin
+from simudice_bench.data.env_spec import rebuild_env
+from simudice_bench.data.episode import Episode, check_size
+from simudice_bench.data.store import BEHAVIOR_FILE, METADATA_KEY, dataset_folder
+from simudice_bench.errors import BenchError
+from simudice_bench.mdp.environments import HORIZON, discrete_spaces
+
+
+def read_minari(dataset_id: str) -> Dataset:
+    """Read and check every episode."""
+    path = dataset_folder(dataset_id) / "data"
+    try:
+        metadata = json.loads((path / "metadata.json").read_bytes())
+        spec_text = metadata.get("eval_env_spec") or metadata.get("env_spec")
+        spec = json.loads(spec_text) if spec_text else None
+        states, actions = discrete_spaces(dataset_id, *_spaces(dataset_id, metadata, spec))
+        n_episodes = metadata["total_episodes"]
+        check_size(dataset_id, n_episodes, metadata.get("total_steps", 0))
+        # Not `minari.load_dataset`, which calls the stored entry point if a space is missing.
+        storage = get_minari_storage(metadata.get("data_format", "hdf5"))(path, states, actions)
+        ours = metadata.get(METADATA_KEY, {})
+        horizon = (spec or {}).get("max_episode_steps") or ours.get("recipe", {}).get("horizon")
+    except BenchError:
+        raise
+    except ImportError as error:
+        raise BenchError(f"{dataset_id} needs another package: {error}") from error
+    except Exception as error:
+        raise _damaged(dataset_id, "its metadata or data file", error) from error
+
+    origin = Origin(
+        id=dataset_id,
+        env_spec=spec,
+        table_checksum=ours.get("table_checksum"),
+        first_state=int(states.start),
+        first_action=int(actions.start),
+    )
+    episodes = _episodes(dataset_id, storage, n_episodes)
+    data = Dataset.from_episodes(
+        episodes, int(states.n), int(actions.n), horizon or HORIZON, origin
+    )
+    if len(data) != metadata.get("total_steps", len(data)):
+        raise BenchError(
+            f"{dataset_id} has {len(data)} steps, but its metadata counts "
+            f"{metadata['total_steps']}: a write was cut off or an episode was edited. "
+            "Restore or regenerate it."
+        )
+    # The recipe and the behaviour describe only the episodes that they were stored with.
+    if ours.get("checksum") == data.checksum:
+        try:
+            origin = replace(
+                origin, recipe=ours["recipe"], **_provenance(path, storage, n_episodes)
+            )
+        except Exception as error:
+            raise _damaged(dataset_id, "its behaviour table or seeds", error) from error
+    return replace(data, origin=origin)
+
+
+def _spaces(dataset_id: str, metadata: dict[str, Any], spec: dict[str, Any] | None) -> list:
+    names = "observation_space", "action_space"
+    if all(metadata.get(name) for name in names):
+        return [deserialize_space(metadata[name]) for name in names]
+    try:
+        env = rebuild_env(spec)
+    except BenchError as error:
+        raise BenchError(
+            f"{dataset_id} does not store its spaces, and {error}. Register the environment first."
+        ) from error
+    return [
+        deserialize_space(metadata[name]) if metadata.get(name) else getattr(env, name)
+        for name in names
+    ]
+
+
+def _episodes(dataset_id: str, storage: Any, n_episodes: int) -> Iterator[Episode]:
+    keys = "observations", "actions", "rewards", "terminations", "truncations"
+    index = 0
+    try:
+        for episode in storage.get_episodes(range(n_episodes)):
+            yield Episode(*(episode[key] for key in keys))
+            index += 1
+    except Exception as error:  # h5py and pyarrow each have their own errors for a damaged file
+        raise _damaged(dataset_id, f"episode {index}", error) from error
+
+
+def _provenance(path: Path, storage: Any, n_episodes: int) -> dict[str, Any]:
+    seeds = [episode["seed"] for episode in storage.get_episode_metadata(range(n_episodes))]
+    with np.load(path / BEHAVIOR_FILE, allow_pickle=False) as tables:
+        return {"reset_seeds": np.array(seeds), **tables}
+
+
+def _damaged(dataset_id: str, part: str, error: Exception) -> BenchError:
+    return BenchError(
+        f"{dataset_id}: {part} cannot be read, so a file is cut off, damaged or being written "
+        f"({type(error).__name__}: {error}). Restore or regenerate the dataset."
+    )

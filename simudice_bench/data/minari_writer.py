@@ -1,0 +1,135 @@
+"""Writing a dataset to the Minari store, whole or not at all."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import minari
+import numpy as np
+from filelock import FileLock
+from gymnasium.envs.registration import EnvSpec
+from minari.data_collector import EpisodeBuffer
+from minari.dataset.minari_storage import MinariStorage
+
+from simudice_bench.data import cache
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.store import (
+    BEHAVIOR_FILE,
+    METADATA_KEY,
+    dataset_folder,
+    is_stored,
+    store_root,
+)
+from simudice_bench.errors import BenchError
+from simudice_bench.files import write_atomically
+
+FORMAT_VERSION = 1
+
+
+def check_place(dataset_id: str) -> None:
+    """Refuse an id that would hide other datasets or break Minari's listing of the store."""
+    folder, parts = dataset_folder(dataset_id), dataset_id.split("/")
+    if "data" in parts:
+        raise BenchError(f"Minari cannot list a namespace called 'data'. Rename {dataset_id!r}.")
+    for depth in range(1, len(parts)):
+        if is_stored(parent := "/".join(parts[:depth])):
+            raise BenchError(f"{parent} is a dataset, so it cannot be a namespace. Use another id.")
+    if folder.is_dir() and not is_stored(dataset_id) and any(folder.iterdir()):
+        raise BenchError(f"{folder} holds something that is not a dataset. Use another id.")
+
+
+def write_minari(
+    dataset_id: str, data: Dataset, floor: float, optimum: float, *, overwrite: bool = False
+) -> bool:
+    """Store `data`. Returns False, having written nothing, if the id is taken."""
+    check_place(dataset_id)
+    folder = dataset_folder(dataset_id)
+    # Minari ignores folders that start with a dot. The lock dies with its process.
+    workshop = store_root() / ".simudice-bench" / dataset_id.replace("/", ".")
+    workshop.mkdir(parents=True, exist_ok=True)
+    draft, replaced = workshop / "draft", workshop / "replaced"
+    with FileLock(workshop / "lock"):
+        if replaced.exists() and not folder.exists():  # killed between the two renames below
+            replaced.rename(folder)
+        if is_stored(dataset_id) and not overwrite:
+            return False
+        try:
+            for leftover in (draft, replaced):
+                shutil.rmtree(leftover, ignore_errors=True)
+            draft.mkdir()
+            _write_draft(draft / "data", dataset_id, data, floor, optimum)
+            _make_namespaces(dataset_id)
+            if folder.exists():
+                folder.rename(replaced)
+            draft.rename(folder)
+            shutil.rmtree(replaced, ignore_errors=True)
+            cache.write_cache(dataset_id, data, cache.stamp(dataset_id))
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    return True
+
+
+def _write_draft(path: Path, dataset_id: str, data: Dataset, floor: float, optimum: float) -> None:
+    origin = data.origin
+    storage = MinariStorage.new(
+        path,
+        observation_space=gym.spaces.Discrete(data.n_states, start=origin.first_state),
+        action_space=gym.spaces.Discrete(data.n_actions, start=origin.first_action),
+        env_spec=EnvSpec.from_json(json.dumps(origin.env_spec)) if origin.env_spec else None,
+    )
+    tables: dict[str, Any] = {"behavior": origin.behavior, "behavior_q": origin.behavior_q}
+    np.savez_compressed(path / BEHAVIOR_FILE, **{k: v for k, v in tables.items() if v is not None})
+    storage.update_episodes(_buffers(data))
+    storage.update_metadata(
+        {
+            "dataset_id": dataset_id,
+            "minari_version": minari.__version__,
+            "author": {"simudice-bench"},
+            "algorithm_name": _algorithm(data),
+            "description": f"Tabular episodes of at most {data.horizon} steps.",
+            "ref_min_score": floor,
+            "ref_max_score": optimum,
+            METADATA_KEY: {
+                "format_version": FORMAT_VERSION,
+                "checksum": data.checksum,
+                "table_checksum": origin.table_checksum,
+                "recipe": origin.recipe,
+            },
+        }
+    )
+
+
+def _buffers(data: Dataset) -> Iterator[EpisodeBuffer]:
+    origin = data.origin
+    for index, episode in enumerate(data.episodes()):
+        yield EpisodeBuffer(
+            id=index,
+            seed=None if origin.reset_seeds is None else int(origin.reset_seeds[index]),
+            observations=episode.observations + origin.first_state,
+            actions=episode.actions + origin.first_action,
+            rewards=episode.rewards,
+            terminations=episode.terminated,
+            truncations=episode.truncated,
+            infos={},  # Gymnasium's `prob` would leak the true dynamics
+        )
+
+
+def _algorithm(data: Dataset) -> str:
+    recipe = data.origin.recipe or {}
+    if data.origin.behavior_q is None:
+        return "A given policy"
+    if not recipe["training_episodes"]:
+        return "Uniform random"
+    learner = "Dyna-Q" if recipe["planning_steps"] else "Q-learning"
+    return f"{learner}, epsilon-greedy at {recipe['epsilon']:g}"
+
+
+def _make_namespaces(dataset_id: str) -> None:
+    folder = store_root()
+    for part in dataset_id.split("/")[:-1]:
+        folder /= part
+        if not (marker := folder / "namespace_metadata.json").exists():
+            write_atomically(marker, "{}")

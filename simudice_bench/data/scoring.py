@@ -1,0 +1,61 @@
+"""The task that a dataset is scored on, once the data has been checked against it."""
+
+import gymnasium as gym
+
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.env_spec import rebuild_env
+from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
+from simudice_bench.errors import BenchError
+from simudice_bench.mdp.consistency import describe_step, match_outcomes
+from simudice_bench.mdp.evaluation import evaluate
+from simudice_bench.mdp.task import Task, make_task
+
+_FIX = "Pass the environment that it was collected in, with env= (--env)."
+
+
+def dataset_task(data: Dataset, env: str | gym.Env | None = None) -> Task:
+    """The caller's environment, or else the one that the dataset names in Gymnasium's registry."""
+    origin = data.origin
+    name = origin.id or "The dataset"
+    if env is None and origin.id in STANDARD_IDS:
+        env = standard_recipe(name)[0]
+    elif env is None:
+        try:
+            env = rebuild_env(origin.env_spec)
+        except BenchError as error:
+            raise BenchError(f"{name} cannot be scored: {error}. {_FIX}") from error
+    stores_horizon = origin.table_checksum or (origin.env_spec or {}).get("max_episode_steps")
+    task = make_task(env, data.horizon if stores_horizon else None)
+    _check_steps(data, task, name)
+    if origin.table_checksum not in (None, task.table.checksum):
+        raise BenchError(f"{name} was collected under other dynamics than {task.name}'s. {_FIX}")
+    return task
+
+
+def behavior_return(data: Dataset, task: Task) -> float:
+    """Exact where the behaviour is stored; otherwise the episodes' mean within the horizon."""
+    if data.origin.behavior is not None:
+        return evaluate(data.origin.behavior, task).expected_return
+    return float(data.rewards[data.steps < task.horizon].sum() / data.n_episodes)
+
+
+def _check_steps(data: Dataset, task: Task, name: str) -> None:
+    table, origin = task.table, data.origin
+    if (data.n_states, data.n_actions) != (table.n_states, table.n_actions):
+        raise BenchError(
+            f"{name} has {data.n_states} states and {data.n_actions} actions, but {task.name} has "
+            f"{table.n_states} and {table.n_actions}. {_FIX}"
+        )
+    columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
+    bad_start = (data.steps == 0) & (table.start[data.states] == 0)
+    impossible = bad_start | (match_outcomes(table, *columns) < 0)
+    if impossible.any():
+        row = impossible.argmax()
+        state, action, reward, next_state, terminated = (column[row] for column in columns)
+        state, next_state = state + origin.first_state, next_state + origin.first_state
+        step = describe_step(state, action + origin.first_action, reward, next_state, terminated)
+        fault = f"a start in state {state}" if bad_start[row] else step
+        raise BenchError(
+            f"{name}, episode {data.episode_ids[row]}, step {data.steps[row]} is impossible: "
+            f"the table of {task.name} rules out {fault}. {_FIX}"
+        )

@@ -1,0 +1,52 @@
+"""The standard datasets, frozen in the package so that no library upgrade can change them."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.flat_file import read_flat
+from simudice_bench.errors import BenchError
+from simudice_bench.files import shipped
+from simudice_bench.seeding import array_checksum
+
+EPISODES_FILE, RECIPE_FILE, CARD_FILE = "episodes.npz", "recipe.json", "README.md"
+
+
+def frozen_folder(dataset_id: str, root: Path | None = None) -> Path:
+    return (root or shipped("datasets")) / dataset_id.removeprefix("simudice/")
+
+
+def frozen_record(dataset_id: str) -> dict[str, Any]:
+    """The recipe, checksums and summary figures of a standard dataset."""
+    return json.loads((frozen_folder(dataset_id) / RECIPE_FILE).read_bytes())
+
+
+def checksums(data: Dataset) -> dict[str, str | None]:
+    origin = data.origin
+    arrays = origin.behavior, origin.behavior_q, origin.reset_seeds
+    return {
+        "episodes": data.checksum,
+        "behavior_and_seeds": array_checksum(*(array for array in arrays if array is not None)),
+        "environment": origin.table_checksum,
+    }
+
+
+def read_frozen(dataset_id: str) -> Dataset:
+    data = read_flat(frozen_folder(dataset_id) / EPISODES_FILE)
+    if data is None or checksums(data) != frozen_record(dataset_id)["checksums"]:
+        raise BenchError(
+            f"The packaged copy of {dataset_id} does not match its checksum. "
+            "Reinstall simudice-bench."
+        )
+    return replace(data, origin=replace(data.origin, id=dataset_id))
+
+
+def install_standard(data: Dataset, *, overwrite: bool = False) -> None:
+    """Put a standard dataset in the Minari store."""
+    from simudice_bench.data.minari_writer import write_minari  # Minari is slow to import
+
+    dataset_id = str(data.origin.id)
+    summary = frozen_record(dataset_id)["summary"]
+    write_minari(dataset_id, data, summary["floor"], summary["optimum"], overwrite=overwrite)

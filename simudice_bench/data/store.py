@@ -1,0 +1,45 @@
+"""Finding datasets in the user's Minari store."""
+
+import os
+import re
+from pathlib import Path
+
+from simudice_bench.errors import BenchError
+
+# Minari's own pattern, which it applies only after making the folder.
+_ID = re.compile(r"(?:(?=[-\w/]{2,}/)(?:[-\w]+/)+)?[-\w]+-v(?:0|[1-9][0-9]*)")
+METADATA_KEY = "simudice_bench"  # our part of a dataset's metadata.json
+BEHAVIOR_FILE = "behavior.npz"
+
+
+def store_root() -> Path:
+    """Minari's folder, made absolute, since a relative one makes Minari's writes fail."""
+    default = Path.home() / ".minari" / "datasets"
+    return Path(os.environ.get("MINARI_DATASETS_PATH", default)).absolute()
+
+
+def is_valid_id(dataset_id: object) -> bool:
+    return isinstance(dataset_id, str) and bool(_ID.fullmatch(dataset_id))
+
+
+def dataset_folder(dataset_id: str) -> Path:
+    if not is_valid_id(dataset_id):
+        raise BenchError(
+            f"{dataset_id!r} is not a Minari dataset id. Use namespace/name-v0: letters, digits, "
+            "- and _, a namespace of two or more characters if any, and a version at the end."
+        )
+    return store_root() / dataset_id
+
+
+def is_stored(dataset_id: str) -> bool:
+    return is_valid_id(dataset_id) and (dataset_folder(dataset_id) / "data").is_dir()
+
+
+def stored_ids() -> list[str]:
+    """Every dataset in the store. Unlike Minari's listing, this survives a misnamed one."""
+    root, found = store_root(), []
+    for folder, children, _ in os.walk(root, followlinks=True):
+        if "data" in children:
+            found.append(Path(folder).relative_to(root).as_posix())
+        children[:] = [name for name in children if name != "data" and not name.startswith(".")]
+    return sorted(filter(is_valid_id, found))

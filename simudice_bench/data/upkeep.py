@@ -1,0 +1,75 @@
+"""Rebuilding, freezing and verifying datasets."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from simudice_bench.data import standard
+from simudice_bench.data.cards import card, summarise
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.flat_file import write_flat
+from simudice_bench.data.loading import check_known
+from simudice_bench.data.minari_reader import read_minari
+from simudice_bench.data.recipe import collect_dataset
+from simudice_bench.data.store import is_stored
+from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
+from simudice_bench.errors import BenchError
+from simudice_bench.files import json_text, write_atomically
+from simudice_bench.mdp.task import make_task
+
+
+def rebuild_standard(dataset_id: str) -> Dataset:
+    """Make a standard dataset from its recipe. Refuses if that differs from a frozen copy."""
+    env, options = standard_recipe(dataset_id)
+    data = collect_dataset(env, **options)
+    frozen = standard.frozen_folder(dataset_id).exists()
+    if frozen and standard.checksums(data) != standard.frozen_record(dataset_id)["checksums"]:
+        raise BenchError(
+            f"The recipe of {dataset_id} gives other data with the installed libraries. The frozen "
+            "copy, which every run uses, is unaffected; please report your library versions."
+        )
+    return replace(data, origin=replace(data.origin, id=dataset_id))
+
+
+def freeze(data: Dataset, root: Path) -> None:
+    """Write a standard dataset's arrays, recipe and card under `root`."""
+    dataset_id = str(data.origin.id)
+    env = standard_recipe(dataset_id)[0]
+    summary = summarise(data, make_task(env))
+    record = {
+        "id": dataset_id,
+        "env": env,
+        "recipe": data.origin.recipe,
+        "checksums": standard.checksums(data),
+        "summary": summary,
+    }
+    folder = standard.frozen_folder(dataset_id, root)
+    write_flat(folder / standard.EPISODES_FILE, data, compress=True)
+    write_atomically(folder / standard.RECIPE_FILE, json_text(record))
+    write_atomically(folder / standard.CARD_FILE, card(data, summary))
+
+
+def verify_dataset(dataset_id: str) -> str:
+    """Say what was checked, or raise with what is wrong and how to restore it."""
+    check_known(dataset_id)
+    if dataset_id not in STANDARD_IDS:
+        origin = read_minari(dataset_id).origin
+        if origin.table_checksum and not origin.recipe:
+            raise BenchError(
+                f"{dataset_id} no longer matches the checksum that it was generated with. "
+                "Generate it again with --overwrite, unless you changed it on purpose."
+            )
+        return "matches its checksum" if origin.recipe else "is readable; it stores no checksum"
+    frozen = standard.read_frozen(dataset_id)
+    if is_stored(dataset_id):
+        restore = f"Restore it with `simudice-bench datasets generate {dataset_id} --overwrite`."
+        try:
+            copy = read_minari(dataset_id)
+        except BenchError as error:
+            raise BenchError(f"The Minari copy is damaged. {error} {restore}") from error
+        if standard.checksums(copy) != standard.checksums(frozen) or copy.horizon != frozen.horizon:
+            raise BenchError(
+                f"The Minari copy of {dataset_id} does not match its checksum. {restore}"
+            )
+    rebuild_standard(dataset_id)
+    where = "as does its Minari copy" if is_stored(dataset_id) else "not yet in the Minari store"
+    return f"matches its checksum and recipe, {where}"
