@@ -1,0 +1,1 @@
+"""The built-in agents. They use only the public interface, as an outsider's would."""

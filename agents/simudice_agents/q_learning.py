@@ -1,0 +1,29 @@
+"""Offline Q-learning: one shuffled pass over the data.
+
+Source: Brița (2024), SimuDICE thesis, Eq. 12:
+    Q(s, a) += alpha * (r + gamma * max Q(s', .) - Q(s, a))
+The thesis calls this "implicit Q-learning"; it is not the IQL of Kostrikov et al.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import simudice_bench as sb
+from simudice_agents.planning import QTable, check_learning
+
+
+@dataclass(frozen=True)
+class QLearning:
+    """One shuffled pass of Q-learning over the data."""
+
+    alpha: float = 0.1
+    gamma: float = 0.99
+
+    def __post_init__(self) -> None:
+        check_learning(self.alpha, self.gamma)
+
+    def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
+        q = QTable(data.n_states, data.n_actions, self.alpha, self.gamma)
+        q.replay(data, rng)
+        return sb.greedy_policy(q.values)

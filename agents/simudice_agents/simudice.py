@@ -1,0 +1,81 @@
+"""SimuDICE: Dyna-Q whose planning draws are steered by DualDICE ratios.
+
+Source: Brița (2024), "SimuDICE: Offline Policy Optimization Through Iterative World Model Updates
+and DICE Estimation", TU Delft. With C a pair's frequency in the data and w its ratio for the
+current greedy policy, seen pairs are drawn in proportion to:
+    formula 1 (Eq. 15)  C + softmax(lam * w) / lam
+    formula 2 (Eq. 16)  softmax(C + w)
+    formula 3 (Eq. 17)  softmax(lam * w) / lam
+
+The ratios minimise Eq. 10 with nu = 0 on unseen pairs. That minimiser is the policy's occupancy in
+the empirical model over the data's, so one sparse solve replaces the dense one of Algorithm 2. As
+there, the data's frequencies are weighted by gamma^step.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import simudice_bench as sb
+from simudice_agents.planning import QTable, check_learning
+
+
+@dataclass(frozen=True)
+class SimuDICE:
+    """Dyna-Q whose planning draws are steered by DualDICE ratios."""
+
+    alpha: float = 0.1
+    gamma: float = 0.99
+    planning_steps: int = 20
+    iterations: int = 3
+    lam: float = 100.0
+    formula: int = 1
+    scale_ratios: bool = False  # divide the ratios by their maximum
+
+    def __post_init__(self) -> None:
+        check_learning(self.alpha, self.gamma, self.planning_steps)
+        sb.check_number("gamma", self.gamma, 0, 1, open_high=True)
+        sb.check_integer("iterations", self.iterations, 1, 100_000)
+        sb.check_number("lam", self.lam, 0, open_low=True)
+        sb.check_choice("formula", self.formula, (1, 2, 3))
+        sb.check_choice("scale_ratios", self.scale_ratios, (False, True))
+
+    def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
+        q = QTable(data.n_states, data.n_actions, self.alpha, self.gamma)
+        q.replay(data, rng)
+        model = sb.empirical_model(data)
+        seen = np.flatnonzero(model.counts)
+        confidence = model.counts.ravel()[seen] / len(data)
+        frequencies = discounted_frequencies(data, self.gamma)[seen]
+        weights = np.zeros(model.counts.size)
+        share, extra = divmod(self.planning_steps * len(data), self.iterations)
+        for iteration in range(self.iterations):
+            target = sb.greedy_policy(q.values)
+            ratios = sb.occupancy(model, target, self.gamma).ravel()[seen] / frequencies
+            weights[seen] = self.sampling_weights(confidence, ratios)
+            q.plan(model, weights, share + (iteration < extra), rng)
+        return sb.greedy_policy(q.values)
+
+    def sampling_weights(self, confidence: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+        """Eq. 15, 16 or 17 over the seen pairs, before normalising."""
+        if self.scale_ratios and ratios.max() > 0:
+            ratios = ratios / ratios.max()
+        if self.formula == 2:
+            return _softmax(confidence + ratios, 1.0)
+        steering = _softmax(ratios, self.lam) / self.lam
+        return confidence + steering if self.formula == 1 else steering
+
+
+def discounted_frequencies(data: sb.Dataset, gamma: float) -> np.ndarray:
+    """(S * A,) the data's distribution over pairs, each step weighted by gamma^step."""
+    # The lower bound keeps a seen pair's frequency above zero where gamma^step underflows.
+    discounts = np.maximum(float(gamma) ** np.arange(data.episode_lengths.max()), 1e-200)
+    pairs = data.states * data.n_actions + data.actions
+    totals = np.bincount(pairs, discounts[data.steps], minlength=data.n_states * data.n_actions)
+    return totals / totals.sum()
+
+
+def _softmax(values: np.ndarray, sharpness: float) -> np.ndarray:
+    # Ratios reach thousands. The lower bound avoids slow underflow, and is far below any draw.
+    powers = np.exp(np.maximum(values - values.max(), -200 / sharpness) * sharpness)
+    return powers / powers.sum()
