@@ -32,16 +32,24 @@ class QTable:
         _update(self._flat, transitions, rng.permutation(len(data)).view(np.uint64), self._settings)
 
     def plan(
-        self, model: sb.EmpiricalModel, weights: np.ndarray, updates: int, rng: np.random.Generator
+        self,
+        model: sb.EmpiricalModel,
+        weights: np.ndarray,
+        updates: int,
+        rng: np.random.Generator,
+        tally: np.ndarray | None = None,
     ) -> None:
         """Updates on seen pairs drawn in proportion to (S, A) `weights`.
 
         The model gives the pair's mean reward, and a next state by the observed frequencies.
+        `tally`, one count for each of the model's outcomes, has the draws added to it.
         """
         rewards = model.mean_rewards.ravel()[model.pairs]
         transitions = self._transitions(model.pairs, model.next_states, model.terminated, rewards)
-        sampler = outcome_sampler(model, weights)
-        _plan(self._flat, transitions, sampler, _seed(rng), int(updates), self._settings)
+        sampler, seed = outcome_sampler(model, weights), _seed(rng)
+        _plan(self._flat, transitions, sampler, seed, int(updates), self._settings)
+        if tally is not None:
+            _tally(sampler, seed, int(updates), tally)
 
     def _transitions(
         self, pairs: np.ndarray, next_states: np.ndarray, ended: np.ndarray, rewards: np.ndarray
@@ -138,3 +146,14 @@ def _plan(
         outcomes = block[: min(_BLOCK, updates - done)]
         state = _draw(slots, state, outcomes)
         _update(q, transitions, outcomes, settings)
+
+
+@sb.compiled
+def _tally(slots: np.ndarray, state: np.uint64, updates: int, counts: np.ndarray) -> None:
+    """Count the draws that `_plan` makes from the same state, which keeps its own loop bare."""
+    block = np.empty(_BLOCK, np.uint64)
+    for done in range(0, updates, _BLOCK):
+        outcomes = block[: min(_BLOCK, updates - done)]
+        state = _draw(slots, state, outcomes)
+        for outcome in outcomes:
+            counts[outcome] += 1

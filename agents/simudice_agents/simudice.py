@@ -10,9 +10,13 @@ current greedy policy, seen pairs are drawn in proportion to:
 The ratios minimise Eq. 10 with nu = 0 on unseen pairs. That minimiser is the policy's occupancy in
 the empirical model over the data's, so one sparse solve replaces the dense one of Algorithm 2. As
 there, the data's frequencies are weighted by gamma^step.
+
+`solver="minimax"` finds the same ratios by stochastic minimax. With `augment=True` (section 3.3.4),
+each iteration's simulated transitions then join the data that this solver samples. The model that
+planning draws from, and C, stay those of the real data.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +35,8 @@ class SimuDICE:
     lam: float = 100.0
     formula: int = 1
     scale_ratios: bool = False  # divide the ratios by their maximum
+    solver: str = "exact"
+    augment: bool = False
 
     def __post_init__(self) -> None:
         check_learning(self.alpha, self.gamma, self.planning_steps)
@@ -39,6 +45,10 @@ class SimuDICE:
         sb.check_number("lam", self.lam, 0, open_low=True)
         sb.check_choice("formula", self.formula, (1, 2, 3))
         sb.check_choice("scale_ratios", self.scale_ratios, (False, True))
+        sb.check_choice("solver", self.solver, ("exact", "minimax"))
+        sb.check_choice("augment", self.augment, (False, True))
+        if self.augment and self.solver != "minimax":
+            raise sb.BenchError("augment feeds the solver that samples. Add solver=minimax.")
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
         q = QTable(data.n_states, data.n_actions, self.alpha, self.gamma)
@@ -46,14 +56,21 @@ class SimuDICE:
         model = sb.empirical_model(data)
         seen = np.flatnonzero(model.counts)
         confidence = model.counts.ravel()[seen] / len(data)
-        frequencies = discounted_frequencies(data, self.gamma)[seen]
+        dice_model, frequencies = model, discounted_frequencies(data, self.gamma)
+        simulated = np.zeros_like(model.outcome_counts) if self.augment else None
         weights = np.zeros(model.counts.size)
         share, extra = divmod(self.planning_steps * len(data), self.iterations)
         for iteration in range(self.iterations):
             target = sb.greedy_policy(q.values)
-            ratios = sb.occupancy(model, target, self.gamma).ravel()[seen] / frequencies
+            if self.solver == "exact":
+                ratios = sb.occupancy(model, target, self.gamma).ravel()[seen] / frequencies[seen]
+            else:
+                saddle = sb.ope.solve_minimax(dice_model, frequencies, target, self.gamma, rng)
+                ratios = saddle.ratios.ravel()[seen]
             weights[seen] = self.sampling_weights(confidence, ratios)
-            q.plan(model, weights, share + (iteration < extra), rng)
+            q.plan(model, weights, share + (iteration < extra), rng, tally=simulated)
+            if simulated is not None:
+                dice_model, frequencies = augmented(data, model, simulated, self.gamma)
         return sb.greedy_policy(q.values)
 
     def sampling_weights(self, confidence: np.ndarray, ratios: np.ndarray) -> np.ndarray:
@@ -66,13 +83,34 @@ class SimuDICE:
         return confidence + steering if self.formula == 1 else steering
 
 
-def discounted_frequencies(data: sb.Dataset, gamma: float) -> np.ndarray:
-    """(S * A,) the data's distribution over pairs, each step weighted by gamma^step."""
+def discounted_frequencies(
+    data: sb.Dataset, gamma: float, simulated: np.ndarray | None = None
+) -> np.ndarray:
+    """(S * A,) the data's distribution over pairs, each step weighted by gamma^step.
+
+    (S, A) `simulated` visits count at the step of the first logged transition from their state.
+    """
     # The lower bound keeps a seen pair's frequency above zero where gamma^step underflows.
     discounts = np.maximum(float(gamma) ** np.arange(data.episode_lengths.max()), 1e-200)
     pairs = data.states * data.n_actions + data.actions
     totals = np.bincount(pairs, discounts[data.steps], minlength=data.n_states * data.n_actions)
+    if simulated is not None:
+        states, firsts = np.unique(data.states, return_index=True)
+        by_state = totals.reshape(simulated.shape)
+        by_state[states] += simulated[states] * discounts[data.steps[firsts], None]
     return totals / totals.sum()
+
+
+def augmented(
+    data: sb.Dataset, model: sb.EmpiricalModel, simulated: np.ndarray, gamma: float
+) -> tuple[sb.EmpiricalModel, np.ndarray]:
+    """The model and frequencies of the data joined by `simulated` draws of each outcome."""
+    visits = np.zeros_like(model.counts)
+    np.add.at(visits.ravel(), model.pairs, simulated)
+    counts, hits = model.counts + visits, model.outcome_counts + simulated
+    probabilities = hits / counts.ravel()[model.pairs]
+    joined = replace(model, counts=counts, outcome_counts=hits, probabilities=probabilities)
+    return joined, discounted_frequencies(data, gamma, visits)
 
 
 def _softmax(values: np.ndarray, sharpness: float) -> np.ndarray:

@@ -1,0 +1,30 @@
+"""Off-policy evaluation: a policy's value, (1 - gamma) E[sum gamma^t r], from a dataset alone.
+
+Every estimator is called as `estimator(data, policy, gamma=0.99)` and returns an `Estimate`.
+"""
+
+from simudice_bench.ope.dice import dualdice, dualdice_minimax
+from simudice_bench.ope.estimators import ESTIMATORS, estimate
+from simudice_bench.ope.fitted_q import doubly_robust, fitted_q
+from simudice_bench.ope.importance import importance_sampling, weighted_importance_sampling
+from simudice_bench.ope.minimax import solve_minimax
+from simudice_bench.ope.result import Estimate
+from simudice_bench.ope.state_ratios import dualdice_state, stationary_ratios
+from simudice_bench.ope.truth import true_ratios, true_value
+
+__all__ = [
+    "ESTIMATORS",
+    "Estimate",
+    "doubly_robust",
+    "dualdice",
+    "dualdice_minimax",
+    "dualdice_state",
+    "estimate",
+    "fitted_q",
+    "importance_sampling",
+    "solve_minimax",
+    "stationary_ratios",
+    "true_ratios",
+    "true_value",
+    "weighted_importance_sampling",
+]

@@ -1,0 +1,185 @@
+"""DualDICE's Fenchel form, by stochastic descent on nu and ascent on zeta.
+
+    min over nu, max over zeta of
+        E_D[(nu(s, a) - gamma (1 - terminated) nu(s', a')) zeta(s, a) - |zeta|^q / q]
+        - (1 - gamma) E[nu(s0, a0)]
+
+with 1/p + 1/q = 1 and nu = 0 on unseen pairs. At the saddle point zeta is the ratio, whatever p.
+
+Each step draws one pair and takes its logged transitions as the minibatch. Single transitions,
+drawn by frequency, seldom reach the rare pairs that have the largest ratios, and their noise never
+fades. Here nu's gradient is kept up to date, so the iterates themselves converge. The scheme is
+primal-dual coordinate descent with extrapolation (Alacaoglu, Fercoq and Cevher, 2020).
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simudice_bench.compilation import compiled
+from simudice_bench.data.model import EmpiricalModel
+from simudice_bench.errors import BenchError, check_integer, check_number
+from simudice_bench.mdp.policy import as_policy
+from simudice_bench.ope.problem import check_gamma
+
+PASSES, TOLERANCE = 10_000, 1e-4
+MAX_PASSES = 100_000_000
+LOWEST_P, HIGHEST_P = 1.25, 4.0
+STAGE = 10  # passes between checks of the error
+RAREST = 1e-12  # least frequency, as a share of the largest, that sets a pair's weight in the loss
+
+
+@dataclass(frozen=True, eq=False)
+class Saddle:
+    ratios: np.ndarray  # (S, A) zeta
+    nu: np.ndarray  # (S, A); solved only where the policy acts
+    passes: int
+    error_bound: float  # on E_D|zeta - exact ratio|
+
+
+def solve_minimax(
+    model: EmpiricalModel,
+    frequencies: np.ndarray,
+    policy: Any,
+    gamma: float,
+    rng: np.random.Generator,
+    *,
+    p: float = 2.0,
+    passes: int = PASSES,
+    tolerance: float = TOLERANCE,
+) -> Saddle:
+    """The ratios against (S, A) `frequencies`, for the transitions and starts of `model`.
+
+    A pass makes one draw for each pair in play. Training ends after `passes`, or as soon as the
+    error bound is within `tolerance`.
+    """
+    gamma, shape = check_gamma(gamma), (model.n_states, model.n_actions)
+    policy = as_policy(policy, *shape)
+    p = check_number("p", p, LOWEST_P, HIGHEST_P)
+    passes = check_integer("passes", passes, 1, MAX_PASSES)
+    tolerance = check_number("tolerance", tolerance, 0)
+    seen, frequencies = model.seen.ravel(), np.ravel(frequencies)
+    if frequencies.shape != seen.shape or not ((frequencies > 0) & (frequencies <= 1))[seen].all():
+        raise BenchError(f"frequencies must have shape {shape} and be in (0, 1] on seen pairs.")
+
+    # A pair that the policy never takes has ratio 0, and its nu affects no other pair.
+    pairs = np.flatnonzero(seen & (policy.ravel() > 0))
+    outcomes = model.offsets, model.next_states, model.probabilities, model.terminated
+    rows = _residual_rows(outcomes, pairs, policy, gamma)
+    weights = np.maximum(frequencies[pairs], RAREST * frequencies[seen].max())
+    zeta, nu = np.zeros((2, len(pairs)))
+    gradient = -(1 - gamma) * (model.start[:, None] * policy).ravel()[pairs]
+    q, curvature = p / (p - 1), 1.0
+    done, error_bound, next_rescale = 0, np.inf, STAGE
+    while done < passes and error_bound > tolerance:
+        if done == next_rescale:  # ever more seldom: steps that keep changing can diverge
+            curvature, next_rescale = _mean_curvature(zeta, weights, q), 2 * done
+        # These steps damp the slowest mode, which decays by gamma, about critically.
+        leaps = 2 * curvature / ((1 - gamma) * weights)
+        stage = min(STAGE, passes - done)
+        _train(rows, weights, leaps, (zeta, nu, gradient), rng.random(stage * len(pairs)), q)
+        # nu's gradient is the flow that zeta fails to conserve, which then decays by gamma a step.
+        done, error_bound = done + stage, float(np.abs(gradient).sum()) / (1 - gamma)
+    tables = np.zeros((2, policy.size))
+    tables[:, pairs] = zeta * weights / frequencies[pairs], nu
+    return Saddle(tables[0].reshape(shape), tables[1].reshape(shape), done, error_bound)
+
+
+def _mean_curvature(zeta: np.ndarray, weights: np.ndarray, q: float) -> float:
+    """The second derivative of |zeta|^q / q, averaged over the estimated occupancy."""
+    sizes = np.abs(zeta)
+    if not sizes.any():
+        return 1.0
+    return (q - 1) * float(np.average(np.maximum(sizes, 1) ** (q - 2), weights=weights * sizes))
+
+
+@compiled
+def _residual_rows(outcomes: tuple, pairs: np.ndarray, policy: np.ndarray, gamma: float) -> tuple:
+    """Sparse rows of nu - B nu among `pairs`, without repeats."""
+    offsets, next_states, probabilities, terminated = outcomes
+    n, n_actions = len(pairs), policy.shape[1]
+    firsts = np.searchsorted(pairs, np.arange(len(policy) + 1) * n_actions)
+    size = n
+    for pair in pairs:
+        for state in next_states[offsets[pair] : offsets[pair + 1]]:
+            size += firsts[state + 1] - firsts[state]
+    bounds, columns, entries = np.zeros(n + 1, np.uint64), np.zeros(size, np.uint64), np.zeros(size)
+    used = 0
+    for i in range(n):
+        own = used
+        columns[own], entries[own] = i, 1.0
+        used += 1
+        for k in range(offsets[pairs[i]], offsets[pairs[i] + 1]):
+            state = next_states[k]
+            if terminated[k]:
+                continue
+            for j in range(firsts[state], firsts[state + 1]):
+                entry = -gamma * probabilities[k] * policy[state, pairs[j] % n_actions]
+                if j == i:
+                    entries[own] += entry
+                else:
+                    columns[used], entries[used] = j, entry
+                    used += 1
+        bounds[i + 1] = used
+    return bounds, columns[:used], entries[:used]
+
+
+@compiled
+def _train(
+    rows: tuple, weights: np.ndarray, leaps: np.ndarray, state: tuple, draws: np.ndarray, q: float
+) -> None:
+    """One step for each of `draws`, which are uniform. `leaps` are nu's step sizes a pass."""
+    bounds, columns, entries = rows
+    zeta, nu, gradient = state
+    zeta_steps, nu_steps = _step_sizes(rows, weights, leaps)
+    for draw in draws:
+        i = np.uint64(draw * len(zeta))
+        first, last = bounds[i], bounds[i + np.uint64(1)]
+        residual = 0.0
+        for k in range(first, last):
+            j = columns[k]
+            nu[j] -= nu_steps[j] * gradient[j]
+            residual += entries[k] * nu[j]
+        before = zeta[i]
+        zeta[i] = _shrink(before + zeta_steps[i] * residual, zeta_steps[i], q)
+        moved = weights[i] * (zeta[i] - before)
+        for k in range(first, last):
+            j = columns[k]
+            gradient[j] += entries[k] * moved
+            nu[j] -= leaps[j] * entries[k] * moved  # extrapolation, which damps the cycling
+
+
+@compiled
+def _step_sizes(rows: tuple, weights: np.ndarray, leaps: np.ndarray) -> tuple:
+    """The largest safe steps for zeta, and nu's leaps shared among the draws of a pass."""
+    bounds, columns, entries = rows
+    n = len(weights)
+    touches, zeta_steps = np.zeros(n), np.empty(n)
+    for i in range(n):
+        stiffness = 0.0
+        for k in range(bounds[i], bounds[i + 1]):
+            touches[columns[k]] += 1
+            stiffness += leaps[columns[k]] * entries[k] ** 2
+        zeta_steps[i] = 0.99 / (weights[i] * stiffness)
+    return zeta_steps, leaps / touches
+
+
+@compiled
+def _shrink(point: float, step: float, q: float) -> float:
+    """The proximal step on |z|^q / q: the z with z + step * sign(z) |z|^(q - 1) = point."""
+    size = abs(point)
+    if q == 2.0 or size == 0.0:
+        return point / (1 + step)
+    if q == 3.0:
+        return 2 * point / (1 + np.sqrt(1 + 4 * step * size))
+    # As a * u + b * u^power = size with power > 1, Newton's method descends to the root.
+    a, b, power = (1.0, step, q - 1) if q > 2 else (step, 1.0, 1 / (q - 1))
+    u = min(size / a, (size / b) ** (1 / power))
+    for _ in range(50):
+        slope = b * u ** (power - 1)
+        change = (u * (a + slope) - size) / (a + power * slope)
+        u -= change
+        if change <= 1e-9 * u:
+            break
+    return np.copysign(u if q > 2 else u**power, point)
