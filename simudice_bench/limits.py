@@ -7,3 +7,4 @@ MAX_HORIZON = 100_000
 MAX_TRIALS = 5_000_000  # in one run
 MAX_PLANNING_STEPS = 1_000_000
 MAX_JOBS = 1_024
+MAX_TIMEOUT = 1e6  # seconds; a longer wait overflows some systems' timers

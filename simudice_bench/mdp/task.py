@@ -20,6 +20,7 @@ from simudice_bench.mdp.environments import (
 )
 from simudice_bench.mdp.policy import as_policy
 from simudice_bench.mdp.reading import read_table
+from simudice_bench.mdp.scale import scale_return
 from simudice_bench.mdp.table import Table
 
 
@@ -55,9 +56,7 @@ class Task:
         """0 at or below the floor and 100 at the optimum; NaN where the two are equal."""
         if not self.has_scale:
             return math.nan
-        share = (expected_return - self.floor) / (self.optimum - self.floor)
-        # Rounding puts a policy that equals the floor at 0 exactly, not at 1e-14.
-        return round(100 * min(1.0, max(0.0, share)), 9)
+        return scale_return(expected_return, self.floor, self.optimum)
 
 
 def make_task(env: str | gym.Env | Task, horizon: int | None = None) -> Task:
