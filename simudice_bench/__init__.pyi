@@ -4,6 +4,7 @@ from . import ope as ope
 from .compilation import compiled as compiled
 from .data.dataset import Dataset as Dataset
 from .data.episode import Episode as Episode
+from .data.exports import require_tianshou as require_tianshou
 from .data.generation import generate_dataset as generate_dataset
 from .data.loading import load_dataset as load_dataset
 from .data.model import EmpiricalModel as EmpiricalModel
@@ -15,7 +16,7 @@ from .errors import check_choice as check_choice
 from .errors import check_integer as check_integer
 from .errors import check_number as check_number
 from .harness.agents import make_agent as make_agent
-from .harness.benchmark import benchmark as benchmark
+from .harness.conformance import check_agent as check_agent
 from .mdp.environments import make_env as make_env
 from .mdp.evaluation import Evaluation as Evaluation
 from .mdp.evaluation import evaluate as evaluate
@@ -27,5 +28,6 @@ from .mdp.rollout import rollout as rollout
 from .mdp.task import make_task as make_task
 from .results.results import Results as Results
 from .results.results import load_results as load_results
+from .running import benchmark as benchmark
 
 __version__: str

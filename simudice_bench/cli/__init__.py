@@ -1,0 +1,63 @@
+"""The `simudice-bench` command. Each command imports what it needs, so `--help` is instant."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from simudice_bench import __version__
+from simudice_bench.cli import agents, results, run
+from simudice_bench.errors import BenchError
+
+app = typer.Typer(
+    help="An offline reinforcement learning benchmark with exact scores.\n\n"
+    "Exit status: 0 done, 1 a trial or check failed, 2 bad input.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run.run)
+app.command()(results.compare)
+app.command()(results.report)
+app.command()(results.recompute)
+app.add_typer(agents.app, name="agents")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"simudice-bench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Bad input, and a disk that refuses, end in one message and status 2."""
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    try:
+        app(prog_name="simudice-bench")
+    except BenchError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("Out of memory. Use fewer jobs, episodes or seeds.")
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        _fail(
+            f"{error.strerror or error}{place}. Check the path, its permissions and the disk's "
+            "free space, then try again."
+        )
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,150 @@
+"""Turning a spec, function, class or object into an agent with `fit`."""
+
+import copy
+import dataclasses
+import importlib
+import inspect
+import sys
+from collections.abc import Callable
+from functools import partial, reduce
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Protocol
+
+from simudice_bench.errors import BenchError, suggestion
+from simudice_bench.harness.specs import Spec, parse_spec, registered_agents
+
+
+class Agent(Protocol):
+    def fit(self, data: Any, rng: Any) -> Any: ...
+
+
+@dataclasses.dataclass(frozen=True)
+class FunctionAgent:
+    function: Callable[..., Any]
+
+    def fit(self, data: Any, rng: Any) -> Any:
+        return self.function(data, rng)
+
+
+def make_agent(spec: str, /, **parameters: Any) -> Agent:
+    """The agent for a name, `file.py:Name` or `module:Name`."""
+    parsed = parse_spec(spec)
+    return instantiate(import_target(parsed)[1], parsed.parameters | parameters)
+
+
+def import_target(spec: Spec) -> tuple[ModuleType, Any]:
+    """The module that a spec names, and the object in it."""
+    if spec.target in registered_agents():
+        point = registered_agents()[spec.target]
+        location, attribute = point.module, point.attr
+    else:
+        location, _, attribute = spec.target.rpartition(":")
+    module = _import_file(spec.file) if spec.file else _import_module(location)
+    try:
+        return module, reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        names = [name for name, value in vars(module).items() if callable(value)]
+        raise BenchError(
+            f"{location} defines no {attribute!r}.{suggestion(attribute, names)} "
+            "Name a function or a class in it."
+        ) from None
+
+
+def _import_module(name: str) -> ModuleType:
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise BenchError(f"{name!r} is neither a module name nor a file that ends in .py.")
+    if str(Path.cwd()) not in sys.path:  # as with `python -m`; a console script leaves it out
+        sys.path.append(str(Path.cwd()))
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        raise BenchError(f"No module {name!r}. Install it, or give path/file.py:Name.") from None
+
+
+def _import_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise BenchError(f"No file {path}. `simudice-bench agents new {path}` writes a starter.")
+    path = path.resolve()
+    root = path.parent
+    while (root / "__init__.py").exists() and root.name.isidentifier():
+        root = root.parent
+    # The package's root, if there is one, serves relative imports; the folder, plain ones.
+    sys.path[:0] = [str(each) for each in {root: 0, path.parent: 0} if str(each) not in sys.path]
+    name = ".".join([*path.parent.relative_to(root).parts, path.stem.replace(".", "_")])
+    if name in sys.modules and getattr(sys.modules[name], "__file__", None) != str(path):
+        name += "_agent"  # a file called random.py must not replace the standard module
+    module_spec = spec_from_file_location(name, path)
+    assert module_spec and module_spec.loader
+    module = sys.modules[name] = module_from_spec(module_spec)
+    module_spec.loader.exec_module(module)
+    return module
+
+
+def instantiate(target: Any, parameters: dict[str, Any]) -> Agent:
+    """A fresh agent that shares no instance state with any other made from `target`."""
+    name = getattr(target, "__name__", type(target).__name__)
+    if not callable(getattr(target, "fit", target)):
+        raise BenchError(f"{name} is not an agent. {_SHAPES}")
+    agent: Any
+    if inspect.isclass(target):
+        _check_call(name, target, (), parameters)
+        agent, parameters = target(**parameters), {}
+    else:
+        agent = copy.deepcopy(target)
+    fit = getattr(agent, "fit", agent)
+    if not callable(fit):
+        raise BenchError(f"{name} has no fit method. {_SHAPES}")
+    _check_call(name, fit, ("data", "rng"), parameters)
+    if fit is agent or parameters:
+        return FunctionAgent(partial(fit, **parameters))
+    return agent
+
+
+_SHAPES = "Give a function of (data, rng), or a class or object with fit(data, rng)."
+
+
+def _check_call(name: str, call: Callable, arguments: tuple, parameters: dict[str, Any]) -> None:
+    signature = inspect.signature(call)
+    try:
+        signature.bind(*arguments, **parameters)
+    except TypeError as error:
+        known = list(signature.parameters)[len(arguments) :]
+        for key in parameters:
+            if key not in known:
+                raise BenchError(
+                    f"{name} has no parameter {key!r}.{suggestion(key, known)} "
+                    f"It takes: {', '.join(known) or 'none'}."
+                ) from None
+        raise BenchError(
+            f"Cannot call {name}{signature}: {error}. {_SHAPES} Pass parameters as name[key=value]."
+        ) from None
+
+
+def describe_parameters(target: Any, parameters: dict[str, Any]) -> dict[str, Any]:
+    """The agent's settings, defaults included, as values that JSON can hold."""
+    if dataclasses.is_dataclass(target) and not inspect.isclass(target):
+        defaults = {each.name: getattr(target, each.name) for each in dataclasses.fields(target)}
+    else:
+        call = target if inspect.isclass(target) else getattr(target, "fit", target)
+        declared = inspect.signature(call).parameters.values()
+        defaults = {each.name: each.default for each in declared if each.default is not each.empty}
+    return {name: _plain(value) for name, value in (defaults | parameters).items()}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return float(value) if abs(value) < float("inf") else str(value)
+    if value is None or isinstance(value, int | str):
+        return value
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if getattr(value, "shape", None) == ():
+        return _plain(value.item())
+    # Not its repr, which may hold an address that differs from run to run.
+    return f"<{getattr(value, '__name__', type(value).__name__)}>"

@@ -1,0 +1,141 @@
+"""The agents of a run: their names, and a form of each that can be sent to a worker."""
+
+import logging
+import os
+import sys
+import unicodedata
+import uuid
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from simudice_bench.errors import BenchError
+from simudice_bench.harness.agents import make_agent
+from simudice_bench.harness.sources import import_root, is_local, module_file
+from simudice_bench.harness.specs import (
+    Spec,
+    built_in_agents,
+    default_agents,
+    parse_spec,
+    shadowed_agents,
+)
+
+MAX_NAME_LENGTH = 300
+log = logging.getLogger("simudice_bench")
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    name: str
+    spec: Spec | None = None  # None for an agent that exists only in memory
+    target: Any = None  # that agent, in the calling process
+    pickled: bytes | None = None  # that agent, on its way to a worker
+    files: dict[str, bytes] = field(default_factory=dict)  # its sources, on their way to a cluster
+    named_by_user: bool = False
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.spec is not None and self.spec.is_built_in
+
+    @property
+    def stored_spec(self) -> str | None:
+        """The spec as results record it: a file's path is relative, so no home folder shows."""
+        if self.spec is None or self.spec.file is None:
+            return self.spec.name if self.spec else None
+        folder = self.spec.file.absolute().parent
+        same_drive = folder.anchor == Path.cwd().anchor
+        relative = Path(os.path.relpath(folder) if same_drive else folder.name).as_posix()
+        return self.spec.name if relative == "." else f"{relative}/{self.spec.name}"
+
+    def sendable(self) -> "Entrant":
+        if self.spec is not None:
+            return self
+        return replace(self, target=None, pickled=_pickle(self.name, self.target))
+
+
+def make_entrants(agents: Any) -> list[Entrant]:
+    """From a mapping of names to agents, a list of agents, one agent, or None for the built-in."""
+    if agents is None:
+        agents = default_agents()
+    if isinstance(agents, Mapping):
+        entrants = [_entrant(name, agent) for name, agent in agents.items()]
+    elif isinstance(agents, Iterable) and not isinstance(agents, str):
+        entrants = [_entrant(None, agent) for agent in agents]
+    else:
+        entrants = [_entrant(None, agents)]
+    if not entrants:
+        raise BenchError("No agent was given. Give one, or None for all the built-in ones.")
+    names = [entrant.name for entrant in entrants]
+    for name in names:
+        if names.count(name) > 1:
+            raise BenchError(f"Two agents are called {name!r}. {RENAME}")
+    for point in shadowed_agents():
+        if any(entrant.spec and entrant.spec.target == point.name for entrant in entrants):
+            log.warning("%s is taken, so %s did not run under it.", point.name, point.value)
+    return entrants
+
+
+RENAME = "Choose another name: a key of the agents dictionary, or --name."
+
+
+def _entrant(name: Any, agent: Any) -> Entrant:
+    if isinstance(name, str) and name in built_in_agents() and _is_default(name, agent):
+        agent = name
+    if isinstance(agent, str):
+        spec = parse_spec(agent)
+        entrant = Entrant(spec.name, spec)
+    else:
+        entrant = Entrant(getattr(agent, "__name__", type(agent).__name__), target=agent)
+    if name is not None:
+        entrant = replace(entrant, name=name, named_by_user=True)
+    name = entrant.name
+    if (
+        not isinstance(name, str)
+        or not name.strip()
+        or len(name) > MAX_NAME_LENGTH
+        or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)
+    ):
+        raise BenchError(
+            f"{name!r} cannot be an agent's name: use 1 to {MAX_NAME_LENGTH} characters of text on "
+            f"one line. {RENAME}"
+        )
+    if name.strip() in built_in_agents() and entrant.stored_spec != name:
+        raise BenchError(f"{name!r} is the name of a built-in agent. {RENAME}")
+    return entrant
+
+
+def _is_default(name: str, agent: Any) -> bool:
+    return type(agent).__module__ == built_in_agents()[name].module and agent == make_agent(name)
+
+
+def _pickle(name: str, agent: Any) -> bytes:
+    """The user's modules travel by value, so workers run what is in memory and need no files."""
+    import cloudpickle
+
+    local = {
+        module: import_root(module_name, file)
+        for module_name, module in sys.modules.copy().items()
+        if (file := module_file(module))
+        and is_local(module_name, file)
+        and module.__name__ == module_name
+        and len(file.parents) > module_name.count(".") + 1
+    }
+    inner = getattr(agent, "func", None) or agent  # a functools.partial
+    homes = sys.modules.get(getattr(inner, "__module__", "")), sys.modules.get("__main__")
+    roots = {Path.cwd(), *(local[home] for home in homes if home in local)}
+    already = cloudpickle.list_registry_pickle_by_value()
+    neighbours = [m for m, root in local.items() if root in roots and m.__name__ not in already]
+    try:
+        for module in neighbours:
+            cloudpickle.register_pickle_by_value(module)
+        return cloudpickle.dumps(agent)
+    except Exception as error:
+        raise BenchError(
+            f"{name} cannot be sent to a worker process ({error}). Give it as file.py:Name, or "
+            "run it in this process with jobs=1."
+        ) from error
+    finally:
+        for module in neighbours:
+            cloudpickle.unregister_pickle_by_value(module)

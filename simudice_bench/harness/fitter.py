@@ -1,0 +1,166 @@
+"""The part of a trial that runs an agent. It never holds an environment or a dataset's origin."""
+
+import pickle
+import random
+import sys
+import tempfile
+import traceback
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.episode import Episode
+from simudice_bench.errors import BenchError
+from simudice_bench.harness import sources
+from simudice_bench.harness.agents import describe_parameters, import_target, instantiate
+from simudice_bench.harness.entrants import Entrant
+from simudice_bench.harness.specs import Spec
+from simudice_bench.mdp.policy import as_policy
+from simudice_bench.seeding import stream
+
+MAX_ERROR_LENGTH = 300
+
+
+@dataclass
+class Loaded:
+    parameters: dict[str, Any]
+    sources: dict[str, str]
+
+
+@dataclass
+class Fit:
+    policy: np.ndarray | None = None
+    error: str = ""  # one line, for the trial file
+    details: str = ""  # the traceback
+    sources: dict[str, str] = field(default_factory=dict)  # those first imported by this fit
+
+
+class Fitter:
+    """Holds one agent and one dataset at a time."""
+
+    def load(self, entrant: Entrant) -> Loaded:
+        self._entrant = entrant
+        self._watch: sources.SourceWatch | None = None
+        self._parameters = entrant.spec.parameters if entrant.spec else {}
+        try:
+            found = self._import(entrant.spec) if entrant.spec else {}
+            target = self._fresh_target()
+            instantiate(target, self._parameters)
+            return Loaded(describe_parameters(target, self._parameters), found)
+        except BenchError as error:
+            raise BenchError(f"{entrant.name}: {error}") from None
+        except (Exception, SystemExit) as error:
+            frames = _agent_frames(error)
+            place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+            raise BenchError(f"{entrant.name} does not load: {_one_line(error)}{place}") from None
+
+    def use(self, data: Dataset) -> None:
+        self._data = data
+
+    def fit(self, episodes: int, seed: int, salt: int = 0) -> Fit:
+        """One trial. `salt` changes only the global generators, which an agent should not use."""
+        data = self._data
+        sample = data.sample(episodes, seed)
+        rng = stream("trial", data.checksum, episodes, seed)
+        # For agents that use them all the same: no trial then depends on the one before.
+        global_seed = int(stream("globals", data.checksum, episodes, seed, salt).random() * 2**32)
+        random.seed(global_seed)
+        np.random.seed(global_seed)
+        fit = Fit()
+        try:
+            answer = instantiate(self._fresh_target(), self._fresh_parameters()).fit(sample, rng)
+            fit.policy = as_policy(answer, data.n_states, data.n_actions, data.horizon)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            fit.error, fit.details = _one_line(error), _traceback(error)
+        fit.sources = self._watch.new_sources() if self._watch else {}
+        return fit
+
+    def warm_up(self) -> None:
+        """Compile a built-in agent's kernels, which a time limit must not count against it."""
+        tiny = Dataset.from_episodes([Episode([0, 1], [0], [1.0], [True], [False])], 2, 2)
+        instantiate(self._target, self._parameters).fit(tiny, stream("warm-up"))
+
+    def sources_hold(self, recorded: dict[str, str]) -> bool:
+        """Whether every module in `recorded` would still be imported with the same contents."""
+        if self._entrant.is_built_in:
+            return recorded == _package_sources(self._module)
+        return all(sources.current_checksum(name) == old for name, old in recorded.items())
+
+    def bundle(self) -> dict[str, bytes]:
+        """The files that a machine without the agent needs; none if it is an installed one."""
+        name, file = self._module.__name__, sources.module_file(self._module)
+        if file is None or not sources.is_local(name, file):
+            return {}
+        imported = map(sources.module_file, sys.modules.copy().values())
+        local = [each for each in imported if each and sources.is_local("", each)]
+        root = sources.import_root(name, file)
+        ours = Path(sources.__file__).parents[1]
+        # The agent's own file comes first.
+        return {file.relative_to(root).as_posix(): b""} | sources.bundle(
+            root, [each for each in local if not each.is_relative_to(ours)]
+        )
+
+    def _import(self, spec: Spec) -> dict[str, str]:
+        if not spec.is_built_in:
+            # Python would trust the bytecode of a file that was edited within the same second.
+            sys.dont_write_bytecode = True
+        if self._entrant.files:
+            spec = self._unpack(spec, self._entrant.files)
+        self._module, self._target = import_target(spec)
+        if spec.is_built_in:
+            return _package_sources(self._module)
+        self._watch = sources.SourceWatch(self._module.__name__.partition(".")[0])
+        return self._watch.new_sources()
+
+    def _unpack(self, spec: Spec, files: dict[str, bytes]) -> Spec:
+        self._unpacked = tempfile.TemporaryDirectory(prefix="simudice-bench-")
+        root = Path(self._unpacked.name)
+        for relative, content in files.items():
+            (root / relative).parent.mkdir(parents=True, exist_ok=True)
+            (root / relative).write_bytes(content)
+        sys.path.insert(0, str(root))
+        if spec.file is None:
+            return spec
+        return replace(spec, target=f"{root / next(iter(files))}:{spec.target.rpartition(':')[2]}")
+
+    def _fresh_target(self) -> Any:
+        entrant = self._entrant
+        if entrant.spec:
+            return self._target
+        return pickle.loads(entrant.pickled) if entrant.pickled else entrant.target
+
+    def _fresh_parameters(self) -> dict[str, Any]:
+        return pickle.loads(pickle.dumps(self._parameters))  # an agent may alter a list among them
+
+
+def _package_sources(module: ModuleType) -> dict[str, str]:
+    """Built-in agents share a worker and their plumbing, so they share one checksum too."""
+    files = sorted(Path(str(module.__file__)).parent.glob("*.py"))
+    return {str(module.__package__): sources.file_checksum(*files)}
+
+
+def _one_line(error: BaseException) -> str:
+    kind = "" if isinstance(error, BenchError) else f"{type(error).__name__}: "
+    text = " ".join(f"{kind}{error}".split()).removesuffix(":") or type(error).__name__
+    return "".join(filter(str.isprintable, text))[:MAX_ERROR_LENGTH].strip()
+
+
+def _agent_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    ours = str(Path(__file__).parent)
+    frames = traceback.extract_tb(error.__traceback__)
+    return [frame for frame in frames if not frame.filename.startswith((ours, "<frozen"))]
+
+
+def _traceback(error: BaseException) -> str:
+    frames = _agent_frames(error)
+    package = str(Path(__file__).parents[1])
+    if all(frame.filename.startswith(package) for frame in frames):
+        return ""  # the agent returned, and the message says what is wrong with its answer
+    lines = [*traceback.format_list(frames), *traceback.format_exception_only(error)]
+    return "Traceback (most recent call last):\n" + "".join(lines).rstrip()
