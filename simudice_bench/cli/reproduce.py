@@ -1,0 +1,31 @@
+"""`simudice-bench reproduce`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simudice_bench.cli.run import Jobs
+from simudice_bench.cli.terminal import print_table
+
+
+def reproduce(
+    out: Annotated[Path, typer.Option(help="The folder for the plots and tables.")] = Path(
+        "reproduction"
+    ),
+    seeds: Annotated[int, typer.Option(help="Seeds, each with freshly collected episodes.")] = 20,
+    jobs: Jobs = None,
+) -> None:
+    """Rerun the SimuDICE thesis's experiments, with controls.
+
+    Writes Figures 4 to 8, the comparison with the authors' Taxi curves, paired differences and a
+    sweep of lambda. Takes about two minutes on two cores.
+    """
+    from simudice_bench.reproduce import reproduction
+    from simudice_bench.reproduce.published import published_errors
+    from simudice_bench.reproduce.summary_page import errors_table
+
+    trials = reproduction.reproduce(out, seeds, jobs)
+    print("Mean absolute error in per-step reward, against the authors' Taxi curves:\n")
+    print_table(errors_table(published_errors(trials)))
+    print(f"\nPlots and paired differences: {out / reproduction.PAGE}")
