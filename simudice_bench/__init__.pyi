@@ -26,8 +26,10 @@ from .mdp.policy import greedy_policy as greedy_policy
 from .mdp.policy import policy_from_callable as policy_from_callable
 from .mdp.rollout import rollout as rollout
 from .mdp.task import make_task as make_task
+from .results.ope_results import load_ope_results as load_ope_results
 from .results.results import Results as Results
 from .results.results import load_results as load_results
 from .running import benchmark as benchmark
+from .running_ope import benchmark_ope as benchmark_ope
 
 __version__: str

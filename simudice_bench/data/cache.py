@@ -10,6 +10,8 @@ from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.flat_file import read_flat, write_flat
 from simudice_bench.data.store import dataset_folder
 
+FILE_NAME = ".simudice-bench-cache.npz"
+
 
 def stamp(dataset_id: str) -> str:
     """Changes with any write to the dataset: unlike the modification time, ctime cannot be set."""
@@ -35,4 +37,4 @@ def write_cache(dataset_id: str, data: Dataset, current: str) -> None:
 
 
 def _path(dataset_id: str) -> Path:
-    return dataset_folder(dataset_id) / ".simudice-bench-cache.npz"
+    return dataset_folder(dataset_id) / FILE_NAME

@@ -3,14 +3,21 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simudice_bench.data import exports
 from simudice_bench.data.episode import Episode, flatten_episodes
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.limits import MAX_HORIZON, MAX_PAIRS
 from simudice_bench.seeding import array_checksum, stream
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from tianshou.data import ReplayBuffer
 
 STEP_COLUMNS = {
     "states": np.int64,
@@ -74,13 +81,14 @@ class Dataset:
     ) -> "Dataset":
         """Check episodes and join them. One that ends without a flag counts as truncated."""
         origin = origin or Origin()
+        name = origin.id or "The dataset"
         n_states = check_integer("n_states", n_states, 1)
         n_actions = check_integer("n_actions", n_actions, 1)
         check_integer("States x actions", n_states * n_actions, 1, MAX_PAIRS)
-        horizon = check_integer("horizon", horizon, 1, MAX_HORIZON)
+        horizon = check_integer(f"{name}'s horizon", horizon, 1, MAX_HORIZON)
         states = range(origin.first_state, origin.first_state + n_states)
         actions = range(origin.first_action, origin.first_action + n_actions)
-        columns = flatten_episodes(episodes, states, actions, origin.id or "The dataset")
+        columns = flatten_episodes(episodes, states, actions, name)
         return cls(
             **columns, n_states=n_states, n_actions=n_actions, horizon=horizon, origin=origin
         )
@@ -163,6 +171,28 @@ class Dataset:
     def anonymous(self) -> "Dataset":
         """What an agent may see: the episodes, the sizes of the spaces and the horizon."""
         return replace(self, origin=Origin())
+
+    def to_d4rl(self, *, one_hot: bool = False) -> dict[str, Any]:
+        """D4RL's arrays, with `n_states` and `n_actions`. No step is both terminal and timeout."""
+        return exports.to_d4rl(self, one_hot)
+
+    def to_npz(
+        self, path: str | PathLike, *, one_hot: bool = False, overwrite: bool = False
+    ) -> Path:
+        """Write `to_d4rl` to a compressed file for `numpy.load`."""
+        return exports.to_npz(self, path, one_hot, overwrite)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """One row for each step, with Gymnasium's two flags."""
+        return exports.to_pandas(self)
+
+    def to_csv(self, path: str | PathLike, *, overwrite: bool = False) -> Path:
+        """Write `to_pandas` to a file."""
+        return exports.to_csv(self, path, overwrite)
+
+    def to_tianshou(self, *, seed: int = 0, one_hot: bool = False) -> "ReplayBuffer":
+        """A full Tianshou buffer, whose draws depend on `seed` alone."""
+        return exports.to_tianshou(self, seed, one_hot)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

@@ -55,7 +55,9 @@ def rebuild_env(spec: dict[str, Any] | None) -> gym.Env:
     """Make the registered environment with the spec's id, from the stored arguments."""
     if not spec:
         raise BenchError("it stores no environment")
-    stored_id, arguments = str(spec.get("id")), dict(spec.get("kwargs") or {})
+    stored_id, arguments = str(spec.get("id")), spec.get("kwargs") or {}
+    if not isinstance(arguments, dict):
+        raise BenchError("its stored arguments are not names with values")
     env_id = RENAMED.get(stored_id, stored_id)
     if env_id not in gym.registry or env_id in ADAPTERS:
         raise BenchError(f"its environment {stored_id!r} is not in Gymnasium's registry")
@@ -67,7 +69,7 @@ def rebuild_env(spec: dict[str, Any] | None) -> gym.Env:
     for wrapper in spec.get("additional_wrappers") or ():
         if wrapper.get("name") not in transparent:
             raise BenchError(f"it was collected through the wrapper {wrapper.get('name')!r}")
-    arguments.pop("render_mode", None)
+    arguments = {name: value for name, value in arguments.items() if name != "render_mode"}
     registered = gym.registry[env_id]
     try:
         return gym.make(

@@ -73,9 +73,15 @@ def check_size(name: str, episodes: int, steps: int) -> None:
 
 
 def _shaped(episode: Episode, where: str) -> Episode:
+    try:
+        given = Episode(*map(np.asarray, episode))
+    except (TypeError, ValueError) as error:
+        raise BenchError(
+            f"{where} must be an Episode of {', '.join(Episode._fields)}, each with one number a "
+            f"step ({error})."
+        ) from error
     arrays = []
-    for name, values in zip(Episode._fields, episode, strict=True):
-        array = np.asarray(values)
+    for name, array in given._asdict().items():
         if array.ndim == 2 and array.shape[1] == 1:
             array = array[:, 0]
         if array.ndim != 1 or array.dtype.kind not in "biuf":

@@ -25,6 +25,8 @@ def load_dataset(dataset_id: str) -> Dataset:
         from simudice_bench.data.minari_reader import read_minari  # Minari is slow to import
 
         data = read_minari(dataset_id)
+        if cache.stamp(dataset_id) != stamp:
+            raise BenchError(f"{dataset_id} changed while it was being read. Load it again.")
         cache.write_cache(dataset_id, data, stamp)
     return data
 
@@ -43,10 +45,10 @@ def _load_standard(dataset_id: str) -> Dataset:
     try:
         if not is_stored(dataset_id):
             install_standard(data)
-    except OSError as error:
+    except (OSError, BenchError) as error:
         warnings.warn(
             f"The standard datasets load, but cannot be copied to the Minari store {store_root()} "
-            f"({error.strerror}). Set MINARI_DATASETS_PATH to a writable folder for Minari's use.",
+            f"({error}). Set MINARI_DATASETS_PATH to a writable folder for Minari's use.",
             stacklevel=3,
         )
     return data

@@ -1,17 +1,17 @@
 """Writing a dataset to the Minari store, whole or not at all."""
 
+import io
 import json
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
+import h5py
 import minari
 import numpy as np
 from filelock import FileLock
 from gymnasium.envs.registration import EnvSpec
-from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
 from simudice_bench.data import cache
@@ -37,7 +37,8 @@ def check_place(dataset_id: str) -> None:
     for depth in range(1, len(parts)):
         if is_stored(parent := "/".join(parts[:depth])):
             raise BenchError(f"{parent} is a dataset, so it cannot be a namespace. Use another id.")
-    if folder.is_dir() and not is_stored(dataset_id) and any(folder.iterdir()):
+    contents = {path.name for path in folder.glob("*")} - {cache.FILE_NAME}
+    if contents and not is_stored(dataset_id):
         raise BenchError(f"{folder} holds something that is not a dataset. Use another id.")
 
 
@@ -52,8 +53,7 @@ def write_minari(
     workshop.mkdir(parents=True, exist_ok=True)
     draft, replaced = workshop / "draft", workshop / "replaced"
     with FileLock(workshop / "lock"):
-        if replaced.exists() and not folder.exists():  # killed between the two renames below
-            replaced.rename(folder)
+        _put_back(replaced, folder)
         if is_stored(dataset_id) and not overwrite:
             return False
         try:
@@ -68,8 +68,15 @@ def write_minari(
             shutil.rmtree(replaced, ignore_errors=True)
             cache.write_cache(dataset_id, data, cache.stamp(dataset_id))
         finally:
+            _put_back(replaced, folder)
             shutil.rmtree(draft, ignore_errors=True)
     return True
+
+
+def _put_back(replaced: Path, folder: Path) -> None:
+    """Undo a replacement that was stopped between its two renames."""
+    if replaced.exists() and not folder.exists():
+        replaced.rename(folder)
 
 
 def _write_draft(path: Path, dataset_id: str, data: Dataset, floor: float, optimum: float) -> None:
@@ -82,10 +89,13 @@ def _write_draft(path: Path, dataset_id: str, data: Dataset, floor: float, optim
     )
     tables: dict[str, Any] = {"behavior": origin.behavior, "behavior_q": origin.behavior_q}
     np.savez_compressed(path / BEHAVIOR_FILE, **{k: v for k, v in tables.items() if v is not None})
-    storage.update_episodes(_buffers(data))
+    _write_episodes(path / "main_data.hdf5", data)
     storage.update_metadata(
         {
             "dataset_id": dataset_id,
+            "total_episodes": data.n_episodes,
+            "total_steps": len(data),
+            "dataset_size": storage.get_size(),
             "minari_version": minari.__version__,
             "author": {"simudice-bench"},
             "algorithm_name": _algorithm(data),
@@ -102,19 +112,22 @@ def _write_draft(path: Path, dataset_id: str, data: Dataset, floor: float, optim
     )
 
 
-def _buffers(data: Dataset) -> Iterator[EpisodeBuffer]:
-    origin = data.origin
-    for index, episode in enumerate(data.episodes()):
-        yield EpisodeBuffer(
-            id=index,
-            seed=None if origin.reset_seeds is None else int(origin.reset_seeds[index]),
-            observations=episode.observations + origin.first_state,
-            actions=episode.actions + origin.first_action,
-            rewards=episode.rewards,
-            terminations=episode.terminated,
-            truncations=episode.truncated,
-            infos={},  # Gymnasium's `prob` would leak the true dynamics
-        )
+def _write_episodes(path: Path, data: Dataset) -> None:
+    """Minari's HDF5 layout, built in memory: on a full disk, HDF5 crashes the interpreter."""
+    origin, content = data.origin, io.BytesIO()
+    with h5py.File(content, "w", track_order=True) as file:
+        for index, episode in enumerate(data.episodes()):
+            group = file.create_group(f"episode_{index}")
+            group.attrs.update(id=index, total_steps=len(episode.actions))
+            if origin.reset_seeds is not None:
+                group.attrs["seed"] = origin.reset_seeds[index]
+            group["observations"] = episode.observations + origin.first_state
+            group["actions"] = episode.actions + origin.first_action
+            group["rewards"] = episode.rewards
+            group["terminations"] = episode.terminated
+            group["truncations"] = episode.truncated
+            group.create_group("infos")  # empty, since Gymnasium's `prob` leaks the true dynamics
+    path.write_bytes(content.getbuffer())
 
 
 def _algorithm(data: Dataset) -> str:

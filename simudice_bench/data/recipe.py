@@ -11,7 +11,7 @@ from simudice_bench.data.behavior import EPSILON, train_behavior
 from simudice_bench.data.dataset import Dataset, Origin
 from simudice_bench.data.env_spec import describe_env
 from simudice_bench.data.episode import Episode
-from simudice_bench.errors import check_integer, check_number
+from simudice_bench.errors import BenchError, check_choice, check_integer, check_number
 from simudice_bench.limits import MAX_EPISODES, MAX_PLANNING_STEPS
 from simudice_bench.mdp.environments import env_spaces, make_env
 from simudice_bench.mdp.policy import as_policy, greedy_policy, with_exploration
@@ -54,7 +54,11 @@ def collect_dataset(env: str | gym.Env, *, behavior: Any = None, **options: Any)
 
     `behavior` is a policy to follow in place of a learned one.
     """
+    for name in options:
+        check_choice("option", name, ["behavior", *asdict(Recipe())])
     recipe = Recipe(**options)
+    if behavior is not None and (recipe.planning_steps or recipe.stop_at_score is not None):
+        raise BenchError("A given behavior is not trained. Drop planning_steps and stop_at_score.")
     real = make_env(env)
     task = make_task(env, recipe.horizon)
     shape = task.table.n_states, task.table.n_actions
@@ -68,7 +72,7 @@ def collect_dataset(env: str | gym.Env, *, behavior: Any = None, **options: Any)
         policy = greedy_policy(q, epsilon)
     else:
         q, policy = None, with_exploration(as_policy(behavior, *shape, task.horizon), epsilon)
-        recipe = replace(recipe, training_episodes=0, planning_steps=0, stop_at_score=None)
+        recipe = replace(recipe, training_episodes=0)
 
     # Datasets that share a seed but not a behaviour get independent episodes.
     rng = stream("collect", recipe.seed, array_checksum(policy.round(9)))

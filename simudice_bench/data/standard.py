@@ -43,10 +43,10 @@ def read_frozen(dataset_id: str) -> Dataset:
     return replace(data, origin=replace(data.origin, id=dataset_id))
 
 
-def install_standard(data: Dataset, *, overwrite: bool = False) -> None:
-    """Put a standard dataset in the Minari store."""
+def install_standard(data: Dataset, *, overwrite: bool = False) -> bool:
+    """Put a standard dataset in the Minari store. Returns False if a copy was there and stays."""
     from simudice_bench.data.minari_writer import write_minari  # Minari is slow to import
 
     dataset_id = str(data.origin.id)
     summary = frozen_record(dataset_id)["summary"]
-    write_minari(dataset_id, data, summary["floor"], summary["optimum"], overwrite=overwrite)
+    return write_minari(dataset_id, data, summary["floor"], summary["optimum"], overwrite=overwrite)

@@ -10,7 +10,7 @@ from simudice_bench.data.flat_file import write_flat
 from simudice_bench.data.loading import check_known
 from simudice_bench.data.minari_reader import read_minari
 from simudice_bench.data.recipe import collect_dataset
-from simudice_bench.data.store import is_stored
+from simudice_bench.data.store import is_stored, stored_metadata
 from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
 from simudice_bench.errors import BenchError
 from simudice_bench.files import json_text, write_atomically
@@ -66,10 +66,23 @@ def verify_dataset(dataset_id: str) -> str:
             copy = read_minari(dataset_id)
         except BenchError as error:
             raise BenchError(f"The Minari copy is damaged. {error} {restore}") from error
-        if standard.checksums(copy) != standard.checksums(frozen) or copy.horizon != frozen.horizon:
+        if standard.checksums(copy) != standard.checksums(frozen):
             raise BenchError(
                 f"The Minari copy of {dataset_id} does not match its checksum. {restore}"
             )
+        if not _same_metadata(dataset_id, copy, frozen):
+            raise BenchError(f"The Minari copy of {dataset_id} has altered metadata. {restore}")
     rebuild_standard(dataset_id)
     where = "as does its Minari copy" if is_stored(dataset_id) else "not yet in the Minari store"
     return f"matches its checksum and recipe, {where}"
+
+
+def _same_metadata(dataset_id: str, copy: Dataset, frozen: Dataset) -> bool:
+    """Whether Minari's users get the right id, environment and reference scores from the copy."""
+    metadata, summary = stored_metadata(dataset_id), standard.frozen_record(dataset_id)["summary"]
+    spec, frozen_spec = copy.origin.env_spec or {}, frozen.origin.env_spec or {}
+    stored = [metadata.get(key) for key in ("dataset_id", "ref_min_score", "ref_max_score")]
+    return stored == [dataset_id, summary["floor"], summary["optimum"]] and all(
+        spec.get(key) == frozen_spec.get(key)
+        for key in ("id", "entry_point", "kwargs", "max_episode_steps", "additional_wrappers")
+    )
