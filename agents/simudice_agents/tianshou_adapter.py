@@ -1,0 +1,85 @@
+"""Training any Tianshou algorithm for discrete actions on a dataset, and reading off its policy."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from warnings import catch_warnings
+
+import gymnasium as gym
+import numpy as np
+
+import simudice_bench as sb
+
+sb.require_tianshou()
+
+import torch  # noqa: E402
+from tianshou.algorithm import Algorithm  # noqa: E402
+from tianshou.data import Batch  # noqa: E402
+from tianshou.utils.torch_utils import policy_within_training_step  # noqa: E402
+
+
+class TableNet(torch.nn.Module):
+    """A Tianshou model that looks up each state's outputs, of the given shape. They start at 0."""
+
+    def __init__(self, n_states: int, *shape: int) -> None:
+        super().__init__()
+        self.table = torch.nn.Parameter(torch.zeros(n_states, *shape, dtype=torch.float32))
+
+    def forward(self, obs: np.ndarray, state: object = None, info: object = None) -> tuple:
+        return self.table.index_select(0, torch.as_tensor(obs)), state
+
+
+def fit_tianshou(
+    build: Callable[[int, gym.spaces.Discrete], Algorithm],
+    data: sb.Dataset,
+    rng: np.random.Generator,
+    *,
+    updates: int,
+    batch_size: int,
+    one_hot: bool = False,
+) -> np.ndarray:
+    """(S, A) policy of the algorithm that `build(n_states, action_space)` makes, once trained.
+
+    Its models get state numbers or, if `one_hot`, float32 vectors. The policy is the action that
+    Tianshou takes in each state in evaluation mode.
+    """
+    sb.check_integer("updates", updates, 1)
+    sb.check_integer("batch_size", batch_size, 1)
+    buffer_seed, global_seed = map(int, rng.integers(2**32, size=2))
+    buffer = data.to_tianshou(seed=buffer_seed, one_hot=one_hot)
+    with _isolated(global_seed):
+        algorithm = build(data.n_states, gym.spaces.Discrete(data.n_actions))
+        # Tianshou's offline trainer does not take off-policy algorithms such as DQN.
+        with policy_within_training_step(algorithm.policy), torch.enable_grad():
+            for _ in range(updates):
+                algorithm.update(buffer, batch_size)
+        if not all(weights.isfinite().all() for weights in algorithm.policy.parameters()):
+            raise sb.BenchError("Training diverged to NaN or infinity. Lower the learning rate.")
+        algorithm.eval()
+        with torch.no_grad():
+            actions = _actions(algorithm, data.n_states, one_hot)
+    return sb.as_policy(actions, data.n_states, data.n_actions)
+
+
+def _actions(algorithm: Algorithm, n_states: int, one_hot: bool, block: int = 256) -> np.ndarray:
+    actions = []
+    for first in range(0, n_states, block):
+        states = np.arange(first, min(first + block, n_states))
+        obs = np.eye(len(states), n_states, first, dtype=np.float32) if one_hot else states
+        # `act`, since BCQ's `logits` are its imitator's.
+        actions.append(np.asarray(algorithm.policy(Batch(obs=obs, info=Batch())).act))
+    return np.concatenate(actions)
+
+
+@contextmanager
+def _isolated(seed: int) -> Iterator[None]:
+    """One thread, and seeds for the global generators that Tianshou uses; all undone after."""
+    threads, numpy_state = torch.get_num_threads(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]), catch_warnings():
+            torch.set_num_threads(1)
+            torch.default_generator.manual_seed(seed)
+            np.random.seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        np.random.set_state(numpy_state)

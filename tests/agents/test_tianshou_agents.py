@@ -1,0 +1,116 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import simudice_bench as sb
+from extras import needs_tianshou
+from simudice_agents.tianshou_agents import BCQ, CQL, DQN
+from support import episode
+
+KINDS = [DQN, BCQ, CQL]
+
+
+def fit(agent, data, seed=0):
+    return agent.fit(data, np.random.default_rng(seed))
+
+
+@pytest.fixture
+def detour():
+    """Action 0 takes 1 at once. Action 1 pays nothing, but leads to a state where it pays 3."""
+    episodes = [
+        episode([0, 2], [0], [1]),
+        episode([0, 2], [0], [1]),
+        episode([0, 1, 2], [1, 1], [0, 3]),
+        episode([0, 1], [1], [0], terminated=False),
+        episode([1, 2], [0], [0]),
+    ]
+    return sb.Dataset.from_episodes(episodes, 3, 2)
+
+
+def test_importing_the_agents_leaves_torch_out():
+    code = "import sys, simudice_agents.tianshou_agents; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_making_one_names_the_missing_extra(kind, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tianshou", None)
+    with pytest.raises(sb.BenchError, match=r"simudice-bench\[tianshou\]"):
+        kind()
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "value"),
+    [
+        (DQN, "learning_rate", 0),
+        (DQN, "updates", -1),
+        (BCQ, "threshold", 1),
+        (BCQ, "gamma", float("nan")),
+        (CQL, "quantiles", 1),
+    ],
+)
+def test_bad_settings_are_named(kind, name, value):
+    with pytest.raises(sb.BenchError, match=name):
+        kind(**{name: value})
+
+
+@needs_tianshou
+class TestTraining:
+    @pytest.mark.parametrize("name", ["tianshou-dqn", "tianshou-bcq", "tianshou-cql"])
+    def test_values_flow_back_over_two_steps(self, name, detour):
+        policy = fit(sb.make_agent(name, updates=100, batch_size=64), detour)
+        assert policy[:2].tolist() == [[0, 1], [0, 1]]
+
+    @pytest.mark.parametrize(("kind", "action"), [(DQN, 0), (BCQ, 1), (CQL, 1)])
+    def test_only_dqn_prefers_an_untried_action_to_a_loss(self, kind, action):
+        data = sb.Dataset.from_episodes([episode([0, 1], [1], [-1])], 2, 2)
+        assert fit(kind(updates=100, batch_size=8), data)[0, action] == 1
+
+    @pytest.mark.parametrize("kind", KINDS)
+    def test_the_generator_alone_decides(self, kind):
+        data = sb.collect_dataset("taxi", training_episodes=0, episodes=5, seed=1000)
+        first, again, other = (fit(kind(updates=5, batch_size=32), data, s) for s in (1, 1, 2))
+        assert np.array_equal(first, again)
+        assert not np.array_equal(first, other)
+
+    def test_divergence_is_an_error(self):
+        data = sb.Dataset.from_episodes([episode([0, 1], [1], [1e300])], 2, 2)
+        with pytest.raises(sb.BenchError, match="diverged"):
+            fit(DQN(updates=3), data)
+
+    def test_a_users_network_is_seeded_and_global_state_is_kept(self):
+        import torch
+        from tianshou.algorithm.modelfree import dqn
+        from tianshou.algorithm.optim import AdamOptimizerFactory
+        from tianshou.utils.net.common import Net
+
+        from simudice_agents.tianshou_adapter import fit_tianshou
+
+        seen = []
+
+        def build(n_states, actions):
+            model = Net(state_shape=n_states, action_shape=int(actions.n))
+            seen.append((torch.get_num_threads(), torch.rand(1).item(), np.random.random()))
+            policy = dqn.DiscreteQLearningPolicy(model=model, action_space=actions)
+            return dqn.DQN(policy=policy, optim=AdamOptimizerFactory(lr=0.1))
+
+        # State 290 lies past the first block of states that the policy is read in.
+        episodes = [episode([290, 0], [action], [action == 2]) for action in range(3)]
+        data = sb.Dataset.from_episodes(episodes, 300, 3)
+        threads = torch.get_num_threads()
+        torch.set_num_threads(2)
+        try:
+            for outer_seed in (1, 2):
+                before = torch.manual_seed(outer_seed).get_state(), np.random.get_state()
+                rng = np.random.default_rng(0)
+                policy = fit_tianshou(build, data, rng, updates=40, batch_size=16, one_hot=True)
+                assert policy[290].tolist() == [0, 0, 1]
+                assert torch.equal(torch.get_rng_state(), before[0])
+                np.testing.assert_equal(np.random.get_state(), before[1])
+                assert torch.get_num_threads() == 2
+        finally:
+            torch.set_num_threads(threads)
+        assert seen[0] == seen[1]
+        assert seen[0][0] == 1
