@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from simudice_bench import __version__
-from simudice_bench.cli import agents, results, run
+from simudice_bench.cli import agents, datasets, evaluate, ope, reproduce, results, run
 from simudice_bench.errors import BenchError
 
 app = typer.Typer(
@@ -23,7 +23,11 @@ app.command()(run.run)
 app.command()(results.compare)
 app.command()(results.report)
 app.command()(results.recompute)
+app.command()(reproduce.reproduce)
+app.command()(ope.ope)
+app.command()(evaluate.evaluate)
 app.add_typer(agents.app, name="agents")
+app.add_typer(datasets.app, name="datasets")
 
 
 def _show_version(wanted: bool) -> None:

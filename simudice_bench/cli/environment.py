@@ -1,0 +1,53 @@
+"""The options that name an environment on the command line."""
+
+import ast
+import inspect
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from simudice_bench.errors import BenchError
+
+if TYPE_CHECKING:
+    import gymnasium as gym
+
+ENV_HELP = "A name such as taxi, a Gymnasium id, or module:Id-v0 for one that you register."
+EnvArguments = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--env-arg",
+        metavar="KEY=VALUE",
+        help="""For the environment, as in 'desc=["SFH","FFG"]'. Repeat for more.""",
+    ),
+]
+Horizon = Annotated[
+    int | None, typer.Option(help="Steps in an episode.", show_default="its time limit, else 100")
+]
+
+
+def open_env(name: str, items: list[str] | None = None) -> "gym.Env":
+    from simudice_bench.mdp.environments import make_env
+
+    if ":" in name:  # as with `python -m`; a console script leaves this folder out
+        sys.path.append(str(Path.cwd()))
+    arguments: dict[str, Any] = {}
+    for item in items or ():
+        key, _, text = (part.strip() for part in item.partition("="))
+        if not key.isidentifier() or not text or key in arguments:
+            raise BenchError(f"Cannot read --env-arg {item!r}. Give each KEY=VALUE once.")
+        arguments[key] = _literal(text)
+    env = make_env(name, **arguments)
+    # Any word counts as true in Python, so `is_slippery=no` would give a slippery lake.
+    for key, parameter in inspect.signature(type(env.unwrapped)).parameters.items():
+        if isinstance(parameter.default, bool) and isinstance(arguments.get(key), str):
+            raise BenchError(f"{key} must be true or false, not {arguments[key]!r}.")
+    return env
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text.capitalize() if text.isalpha() else text)
+    except (ValueError, SyntaxError, TypeError):
+        return text
