@@ -22,3 +22,12 @@ def store(tmp_path, monkeypatch):
     """An empty Minari store, for a test that writes to it or damages it."""
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
     return tmp_path / "minari"
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder, whose name has a space and non-Latin letters."""
+    folder = tmp_path / "моя папка"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder

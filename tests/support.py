@@ -1,9 +1,14 @@
 """Small datasets and environments that many tests share."""
 
+import subprocess
+import sys
+import time
+
 import gymnasium as gym
 import numpy as np
 
 import simudice_bench as sb
+from simudice_bench.results.trials import AgentTrials, Block, Setting, rounded
 
 
 def episode(observations, actions, rewards, terminated=True):
@@ -57,3 +62,41 @@ class RandomMDP(TableEnv):
 
 def random_policy(n_states, n_actions, seed=0):
     return np.random.default_rng(seed).dirichlet(np.ones(n_actions), n_states)
+
+
+LAKE = "simudice/frozenlake/eps70-v0"
+SMALL = {"datasets": [LAKE], "episodes": [5, 20], "seeds": 3}
+SMALL_OPTIONS = ["--dataset", LAKE, "--episodes", "5", "--episodes", "20", "--seeds", "3"]
+COMMAND = [sys.executable, "-m", "simudice_bench"]
+
+
+def command(*arguments, **options):
+    """Run `simudice-bench` as a user would."""
+    arguments = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(arguments, capture_output=True, encoding="utf-8", timeout=300, **options)
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+def contents(folder):
+    """Every file under `folder`, by relative path."""
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def made_up_trials(name, scores, sizes=None, checksum="c", returns=None):
+    """An agent's trials from a (sizes, seeds) grid of scores for each dataset id."""
+    blocks = {}
+    for dataset_id, grid in scores.items():
+        grid = np.array(grid, float)
+        raw = grid / 10 if returns is None else np.array(returns[dataset_id], float)
+        setting = Setting(dataset_id, checksum, "e", 100, 1, 0.0, 10.0, behavior_return=5.0)
+        values = np.vectorize(rounded)(np.stack([raw, raw / 10, raw, grid], axis=-1))
+        errors = np.where(np.isnan(raw), "=failed, badly", "").astype(object)
+        blocks[setting] = Block(sizes or (5, 10, 20)[: len(grid)], values, errors)
+    return AgentTrials(name, {"spec": None, "parameters": {}, "versions": {}}, {}, blocks)

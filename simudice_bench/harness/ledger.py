@@ -103,9 +103,12 @@ class Ledger:
             self._journal.close()
 
     def _still_valid(self, attempt: Attempt, lane: Lane) -> bool:
+        if self.entrant.spec is None:
+            return False
+        # The path to the file depends on where a run starts; its checksum says if it is the same.
         return (
-            self.entrant.spec is not None
-            and attempt.identity == self._identity
+            f"/{attempt.identity['spec']}".endswith(f"/{self.entrant.spec.name}")
+            and attempt.identity | {"spec": None} == self._identity | {"spec": None}
             and self._loaded.items() <= attempt.sources.items()
             and lane.ask(self.entrant, "sources_hold", attempt.sources)
         )

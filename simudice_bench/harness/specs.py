@@ -11,7 +11,7 @@ from typing import Any
 from simudice_bench.errors import BenchError, suggestion
 
 ENTRY_POINT_GROUP = "simudice_bench.agents"
-_SPEC = re.compile(r"(?P<target>[^\[\]:]+|.+?:[\w.]+)(?:\[(?P<parameters>.*)\])?", re.DOTALL)
+_SPEC = re.compile(r"(?P<target>.+?\.py:[\w.]+|[^\[\]]+)(?:\[(?P<parameters>.*)\])?", re.DOTALL)
 _WORDS = {"true": True, "false": False, "none": None, "nan": float("nan"), "inf": float("inf")}
 
 

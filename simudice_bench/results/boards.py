@@ -30,6 +30,7 @@ def within(scope: Scope, ids: Iterable[str]) -> Scope:
 class Board:
     scope: Scope
     agents: list[AgentTrials]
+    whole: "Board | None" = None  # the board that this is one dataset of
 
     @classmethod
     def over(cls, scope: Scope, candidates: Iterable[AgentTrials]) -> "Board":
@@ -58,7 +59,7 @@ class Board:
         return tuple(sorted(size for size, count in counts.items() if count == len(self.sizes)))
 
     def only(self, setting: Setting) -> "Board":
-        return Board(frozenset((setting, size) for size in self.sizes[setting]), self.agents)
+        return Board(frozenset((setting, size) for size in self.sizes[setting]), self.agents, self)
 
     def blocks(self, agent: AgentTrials) -> list[Block]:
         return [agent.blocks[setting].only(sizes) for setting, sizes in self.sizes.items()]
@@ -70,6 +71,8 @@ class Board:
     @cached_property
     def is_partial(self) -> bool:
         """Whether it has standard datasets, but not whole suites at the standard sizes."""
+        if self.whole:
+            return self.whole.is_partial
         cells = {(setting.id, size) for setting, size in self.scope}
         ids = [each for suite in self.suites for each in SUITES.get(suite, ())]
         standard = {cell for cell in cells if cell[0] in ids}

@@ -95,11 +95,12 @@ class Results:
         agents = {agent.name: agent for agent in reversed(self.candidates)}
         if name in agents:
             return agents[name]
+        spec = name.replace("\\", "/").replace(", ", ",")
         matches = [
             agent
             for known, agent in agents.items()
-            if name in (agent.identity["spec"], known.partition(":")[2])
-            or name.replace("\\", "/").endswith(f"/{known}")
+            if spec in (agent.identity["spec"], known, known.partition(":")[2])
+            or spec.endswith(f"/{known}")
         ]
         if len(matches) == 1:
             return matches[0]

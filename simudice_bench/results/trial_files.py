@@ -105,12 +105,12 @@ def _read_rows(path: Path) -> dict[tuple[str, int, int], tuple[list[float], str]
     rows: dict = {}
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file)
-            header = [cell.strip() for cell in next(reader, [])]
+            reader = csv.reader(file, skipinitialspace=True)
+            header = [cell.strip().lower() for cell in next(reader, [])]
             if missing := [column for column in COLUMNS if column not in header]:
                 raise BenchError(
                     f"{path} has no column {missing[0]!r}: its first line must be the header, "
-                    f"separated by commas (a spreadsheet may have used semicolons). {_FIX}"
+                    f"separated by commas (a spreadsheet may have used semicolons or tabs). {_FIX}"
                 )
             places = [header.index(column) for column in COLUMNS[1:]]
             for line in reader:

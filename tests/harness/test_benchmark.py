@@ -1,0 +1,201 @@
+import pickle
+import random
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import simudice_bench as sb
+from simudice_bench.harness.specs import parse_spec
+from support import LAKE, SMALL, RandomMDP, contents, random_policy
+
+
+def noisy(data, rng):
+    return rng.dirichlet(np.ones(data.n_actions), data.n_states)
+
+
+def returns(results):
+    return {name: list(rows.expected_return) for name, rows in results.trials.groupby("agent")}
+
+
+def test_a_trial_is_a_sample_a_fit_and_an_exact_score():
+    trials = sb.benchmark("bc", **SMALL).trials
+    assert list(trials.columns) == [
+        *("agent", "dataset", "episodes", "seed"),
+        *("expected_return", "success_rate", "per_step_reward", "score", "error"),
+    ]
+    assert len(trials) == 6
+    for row in trials.itertuples():
+        sample = sb.load_dataset(LAKE).sample(row.episodes, row.seed)
+        expected = sb.evaluate(sb.make_agent("bc").fit(sample, None), "frozenlake")
+        assert row.per_step_reward == pytest.approx(expected.per_step_reward, rel=1e-11)
+        assert (row.score, row.error) == (pytest.approx(expected.score), "")
+
+
+def test_files_are_identical_for_any_number_of_jobs(tmp_path):
+    for jobs in (1, 3):
+        agents = {"noisy": noisy, "simudice": "simudice"}
+        results = sb.benchmark(agents, **SMALL, jobs=jobs, out=tmp_path / str(jobs))
+    assert contents(tmp_path / "1") == contents(tmp_path / "3")
+    pd.testing.assert_frame_equal(sb.load_results(tmp_path / "1").trials, results.trials)
+
+
+def test_the_stream_depends_on_the_trial_and_not_on_the_name():
+    found = returns(sb.benchmark({"a": noisy, "b": noisy}, **SMALL, jobs=1))
+    assert found["a"] == found["b"]
+    assert len(set(found["a"])) == 6
+
+
+def test_an_agent_sees_nested_episodes_and_no_origin():
+    seen = []
+
+    def spy(data, rng):
+        seen.append(data)
+        return noisy(data, rng)
+
+    sb.benchmark(spy, **SMALL, jobs=1)
+    small, large = seen[:2]
+    assert np.array_equal(small.actions, large.actions[: len(small)])
+    assert not any(vars(small.origin).values())
+    assert b"frozenlake" not in pickle.dumps(small).lower()
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_no_agent_can_alter_another_trial(jobs):
+    def vandal(data, rng):
+        policy = sb.make_agent("bc").fit(data, rng)
+        for column in (data.actions, data.rewards, data.episode_lengths):
+            column.flags.writeable = True
+            column[:] = 0
+        np.random.seed(0)
+        return policy
+
+    def careless(data, rng):
+        return np.random.dirichlet(np.full(4, 1 + random.random()), 16)
+
+    before = random.getstate()
+    together = returns(sb.benchmark([vandal, careless, "bc"], **SMALL, jobs=jobs))
+    assert together["vandal"] == together["bc"]
+    assert together["careless"] == returns(sb.benchmark(careless, **SMALL, jobs=1))["careless"]
+    assert random.getstate() == before
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_each_trial_gets_a_fresh_instance(jobs):
+    class Once:
+        def __init__(self):
+            self.calls = []
+
+        def fit(self, data, rng):
+            self.calls.append(1)
+            assert len(self.calls) == 1
+            return noisy(data, rng)
+
+    assert sb.benchmark({"object": Once(), "class": Once}, **SMALL, jobs=jobs).failures == {}
+
+
+def test_every_way_of_naming_an_agent(here):
+    for folder, action in (("one", 1), ("two", 2)):
+        (here / folder).mkdir()
+        (here / folder / "helpers.py").write_text(f"ACTION = {action}")
+        (here / folder / "random.py").write_text(
+            "from helpers import ACTION\n"
+            "def act(data, rng, share=0.5):\n"
+            "    print('chatter')\n"
+            "    return [[(1 - share) / 4 + share * (a == ACTION) for a in range(4)]] * 16\n"
+        )
+    (here / "pack").mkdir()
+    (here / "pack/__init__.py").write_text("SHARE = 0.25")
+    (here / "pack/agent.py").write_text(
+        "from . import SHARE\n"
+        "class Agent:\n"
+        "    def __init__(self, row=(SHARE,) * 4): self.row = row\n"
+        "    def fit(self, data, rng): return [self.row] * 16\n"
+    )
+    agents = {
+        "one/random.py:act": [1, 5, 1, 1],
+        "two/random.py:act[share=0.2]": [1, 1, 2, 1],
+        "pack/agent.py:Agent": [1, 1, 1, 1],
+        "pack.agent:Agent[row=(0, 0.5, 0.5, 0)]": [0, 1, 1, 0],
+    }
+    found = returns(sb.benchmark(list(agents), **SMALL, jobs=2))
+    for spec, odds in agents.items():
+        expected = sb.evaluate([np.divide(odds, sum(odds))] * 16, "frozenlake").expected_return
+        assert found[parse_spec(spec).name] == pytest.approx([expected] * 6)
+
+
+def test_a_script_without_a_main_guard_and_an_entry_point(here):
+    (here / "plug-1.dist-info").mkdir()
+    (here / "plug-1.dist-info/METADATA").write_text("Name: plug\nVersion: 1\n")
+    (here / "plug-1.dist-info/entry_points.txt").write_text(
+        "[simudice_bench.agents]\nplugged = plug:left\nbc = plug:left\n"
+    )
+    (here / "plug.py").write_text("def left(data, rng): return [0] * data.n_states")
+    (here / "script.py").write_text(
+        "import simudice_bench as sb, plug\n"
+        "print('once')\n"
+        "agents = {'mine': lambda d, r: plug.left(d, r), 'plugged': 'plugged', 'bc': 'bc'}\n"
+        f"results = sb.benchmark(agents, **{SMALL}, jobs=2)\n"
+        "print(results.failures, (results.trials.groupby('agent').score.max() > 0).to_dict())\n"
+    )
+    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert done.stdout == "once\n{} {'bc': True, 'mine': False, 'plugged': False}\n", done.stderr
+    assert "bc is taken" in done.stderr
+
+
+def test_spec_values():
+    spec = parse_spec("a [b]/c.py:F[x=1, y=1e-3, z=true, s=all, t='a,b', u=[1, 2], n=None]")
+    assert spec.target == "a [b]/c.py:F"
+    assert list(spec.parameters.values()) == [1, 0.001, True, "all", "a,b", [1, 2], None]
+
+
+def test_a_users_dataset_with_few_episodes_and_the_callers_environment(store):
+    env = RandomMDP(first=1)
+    sb.generate_dataset("me/mdp-v0", env, behavior=random_policy(8, 3), episodes=30)
+    with pytest.raises(sb.BenchError, match="env="):
+        sb.benchmark(noisy, datasets=["me/mdp-v0"], jobs=1)
+    results = sb.benchmark(noisy, datasets=["me/mdp-v0"], seeds=2, env=env, jobs=1)
+    assert sorted(set(results.trials.episodes)) == [5, 10, 20]
+    assert list(results.standings().index) == ["noisy"]
+
+
+def test_a_task_without_a_scale_is_refused(store):
+    sb.generate_dataset("me/short-v0", "frozenlake", horizon=3, episodes=5, training_episodes=0)
+    with pytest.raises(sb.BenchError, match="horizon 3"):
+        sb.benchmark(noisy, datasets=["me/short-v0"])
+
+
+LOCK = threading.Lock()
+
+
+@pytest.mark.parametrize(
+    ("agents", "options", "message"),
+    [
+        ({"simudice": noisy}, {}, "name of a built-in"),
+        ({"simudice": "simudice[lam=1]"}, {}, "name of a built-in"),
+        ({"a\nb": noisy}, {}, "one line"),
+        ([noisy, noisy], {}, "Two agents"),
+        ({}, {}, "No agent"),
+        (3, {"jobs": 1}, "not an agent"),
+        (lambda data: 0, {"jobs": 1}, r"function of \(data, rng\)"),
+        (lambda data, rng: LOCK, {}, "cannot be sent"),
+        ("missing.py:Agent", {}, "No file missing.py"),
+        ("simudice_agents.dyna_q:DinaQ", {}, "Did you mean 'DynaQ'"),
+        ("simudice[lam]", {}, "key=value"),
+        (noisy, {"seeds": 0}, "seeds must be"),
+        (noisy, {"seeds": 10**9}, "limit of 5,000,000"),
+        (noisy, {"episodes": [1001]}, "has 1000 episodes"),
+        (noisy, {"episodes": [-5]}, "episodes must be"),
+        (noisy, {"jobs": 0}, "jobs must be"),
+        (noisy, {"timeout": float("nan")}, "timeout must be"),
+        (noisy, {"resume": True}, "out="),
+        (noisy, {"suite": "papers"}, "Did you mean 'paper'"),
+        (noisy, {"datasets": ["simudice/taxi/eps41-v0"]}, "Did you mean"),
+    ],
+)
+def test_bad_input(agents, options, message):
+    with pytest.raises(sb.BenchError, match=message):
+        sb.benchmark(agents, **{**SMALL, **options})

@@ -1,0 +1,154 @@
+import contextlib
+import signal
+import subprocess
+
+import pandas as pd
+import psutil
+import pytest
+
+import simudice_bench as sb
+from support import COMMAND, SMALL, SMALL_OPTIONS, command, contents, wait_until
+
+FAULTY = """
+import os, signal, sys, time
+def act(data, rng, fault):
+    if data.n_episodes == 20 and rng.random() < 2:
+        if fault == "raises": raise KeyError("boom")
+        if fault == "rubbish": return "rubbish"
+        if fault == "exits": sys.exit(3)
+        if fault == "dies": os.kill(os.getpid(), signal.SIGKILL)
+        if fault == "hangs": time.sleep(600)
+    return [[0, 0.5, 0.5, 0]] * 16
+"""
+
+# Logs each fit, and waits at the fourth while the file `hold` exists.
+COUNTED = """
+import os, time
+from near import SHARPNESS
+def act(data, rng, unused=0):
+    import lazy
+    with open("fits", "a") as fits: fits.write("x")
+    while os.path.getsize("fits") > 3 and os.path.exists("hold"): time.sleep(0.02)
+    return rng.dirichlet([SHARPNESS * lazy.FACTOR] * 4, 16)
+"""
+RUN = ["run", "--agent", "agent.py:act", *SMALL_OPTIONS, "--jobs", "1"]
+
+
+@pytest.fixture
+def fits(here):
+    """Writes the counted agent, and gives a function that counts its fits."""
+    for name, text in {"agent": COUNTED, "near": "SHARPNESS = 1", "lazy": "FACTOR = 1"}.items():
+        (here / f"{name}.py").write_text(text)
+    (here / "fits").touch()
+    return lambda: (here / "fits").stat().st_size
+
+
+def test_a_faulty_agent_fails_only_its_own_trials(here):
+    (here / "bad.py").write_text(FAULTY)
+    faults = {
+        "raises": "KeyError: 'boom'",
+        "rubbish": "must be an array",
+        "exits": "SystemExit: 3",
+        "dies": "died (signal 9)",
+        "hangs": "more than 1.5 s",
+    }
+    agents = [part for fault in faults for part in ("--agent", f"bad.py:act[fault={fault}]")]
+    done = command("run", *agents, "--agent", "simudice", *SMALL_OPTIONS, "--timeout", 1.5)
+    assert done.returncode == 1
+    assert done.stderr.count('raise KeyError("boom")') == 1
+    trials = sb.load_results("results").trials
+    assert (trials[trials.agent == "simudice"].error == "").all()
+    for fault, message in faults.items():
+        own = trials[trials.agent == f"bad.py:act[fault={fault}]"]
+        failed, fine = own[own.episodes == 20], own[own.episodes == 5]
+        assert failed.error.str.contains(message, regex=False).all()
+        assert (failed.score == 0).all() and failed.expected_return.isna().all()
+        assert (fine.error == "").all() and (fine.score > 0).all()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_resume_ends_with_the_files_of_an_unbroken_run(here, fits, stop):
+    (here / "hold").touch()
+    with subprocess.Popen([*COMMAND, *RUN], stderr=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: fits() == 4)
+        workers = psutil.Process(process.pid).children()
+        process.send_signal(stop)
+        assert "Traceback" not in process.communicate()[1]  # returns once the workers are gone too
+    assert workers and process.returncode != 0
+    (here / "hold").unlink()
+    with next((here / "results/.progress").glob("*.jsonl")).open("a") as journal:
+        journal.write('{"trial": [0, 2')  # as a kill in the middle of a write leaves it
+
+    assert command(*RUN, "--resume").returncode == 0
+    assert fits() == 4 + 3
+    assert command(*RUN, "--out", "unbroken").returncode == 0
+    assert contents(here / "results") == contents(here / "unbroken")
+
+
+def test_resume_reuses_only_what_is_unchanged(here, fits):
+    def new_fits(spec="agent.py:act", **options):
+        before = fits()
+        sb.benchmark({"mine": spec}, **{**SMALL, **options}, out="out", resume=True, jobs=1)
+        return fits() - before
+
+    assert [new_fits(), new_fits(), new_fits(seeds=4)] == [6, 0, 2]
+    (here / "unrelated.py").write_text("x = 1")
+    assert new_fits() == 0
+    with contextlib.chdir(here.parent):
+        sb.benchmark({"mine": f"{here}/agent.py:act"}, **SMALL, out=here / "out", resume=True)
+    assert not (here.parent / "fits").exists()
+    for name in ("agent", "near", "lazy"):
+        before = sb.load_results("out").trials
+        path = here / f"{name}.py"
+        path.write_text(path.read_text().replace("= 1", "= 2").replace("0.02", "0.03"))
+        assert new_fits() == 6, name
+        assert before.equals(sb.load_results("out").trials) == (name == "agent")
+    assert new_fits("agent.py:act[unused=1]") == 6
+
+
+def test_resume_reuses_nothing_for_new_data_or_an_agent_in_memory(here, fits, store):
+    for seed in (1, 2):
+        sb.generate_dataset("me/lake-v0", "frozenlake", episodes=5, seed=seed, overwrite=True)
+        sb.benchmark("agent.py:act", datasets=["me/lake-v0"], seeds=2, out="out", resume=True)
+    assert fits() == 4
+    calls = []
+    for _ in range(2):
+        agent = {"mine": lambda data, rng: calls.append(1) or [0] * 16}
+        sb.benchmark(agent, datasets=["me/lake-v0"], seeds=2, out="out", resume=True, jobs=1)
+    assert len(calls) == 4
+
+
+def test_editing_an_agent_during_a_run_does_not_mix_versions(here):
+    (here / "agent.py").write_text(
+        "import os\ndef act(data, rng):\n    open(__file__, 'a').write('#')\n    os._exit(1)\n"
+    )
+    with pytest.raises(sb.BenchError, match="changed during the run"):
+        sb.benchmark("agent.py:act", **SMALL, jobs=1)
+
+
+def test_runs_add_to_a_folder_even_at_once(here):
+    specs = ["bc", "bc", "q-learning"]
+    runs = [subprocess.Popen([*COMMAND, "run", "--agent", s, *SMALL_OPTIONS]) for s in specs]
+    assert [run.wait() for run in runs] == [0, 0, 0]
+    sb.benchmark(specs[1:], **SMALL, out="together")
+    assert contents(here / "results") == contents(here / "together")
+
+
+def test_running_again_replaces_only_what_it_must(here, fits):
+    def stored():
+        return sb.load_results("out").trials.groupby(["agent", "dataset"]).size().tolist()
+
+    other = {**SMALL, "datasets": ["simudice/frozenlake/eps40-v0"], "seeds": 1}
+    sb.benchmark(["agent.py:act", "bc"], **SMALL, out="out")
+    sb.benchmark("agent.py:act", **other, out="out")
+    assert stored() == [2, 6, 6]
+    (here / "near.py").write_text("SHARPNESS = 3")  # trials of two versions never share a name
+    sb.benchmark("agent.py:act", **other, out="out")
+    assert stored() == [2, 6]
+
+    (here / "v2").mkdir()
+    (here / "v2/agent.py").write_text("def act(data, rng): return [0] * 16")
+    before = sb.load_results("out").trials
+    with pytest.raises(sb.BenchError, match="another agent called"):
+        sb.benchmark("v2/agent.py:act", **SMALL, out="out")
+    pd.testing.assert_frame_equal(sb.load_results("out").trials, before)

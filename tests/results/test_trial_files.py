@@ -1,0 +1,103 @@
+import math
+from pathlib import Path
+
+import pytest
+
+import simudice_bench as sb
+from simudice_bench.results.folder import Folder
+from simudice_bench.results.text import file_stem
+from support import made_up_trials
+
+SCORES = {"-me/a-v0": [[12.3456789012, 40], [0, 100]]}
+RETURNS = {"-me/a-v0": [[-1.23456789012e-7, 4], [math.nan, 10]]}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = Folder(tmp_path / "out")
+    folder.claim()
+    folder.write_agent(made_up_trials("x", SCORES, returns=RETURNS))
+    return folder
+
+
+def edit(path, change):
+    path.write_bytes(change(path.read_text()).encode())
+
+
+def reversed_rows(text):
+    header, *rows = text.splitlines()
+    return "\n".join([header, *reversed(rows)])
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("e-07", "E-07").replace("'", "") + ",,,,,,,,\n\n",
+        lambda text: text.replace(",\n", "\n"),
+        lambda text: text.replace(",5,", ", 5, ").replace("seed", "Seed") + "  \n",
+        reversed_rows,
+    ],
+)
+def test_harmless_resaving_gives_the_same_trials(folder, resave):
+    before = sb.load_results(folder.path).trials
+    edit(folder.path / "trials/x.csv", resave)
+    assert sb.load_results(folder.path).trials.equals(before)
+    assert before.error[2] == "=failed, badly"
+
+
+@pytest.mark.parametrize(
+    ("file", "damage", "message"),
+    [
+        ("x.csv", lambda text: text.replace("12.3456789012", "12.345679"), "spreadsheet rounded"),
+        ("x.csv", lambda text: text.replace(",", ";"), "semicolons"),
+        ("x.csv", lambda text: text.replace(",40,", ",forty,"), "line 3 is damaged"),
+        ("x.csv", lambda text: text.rsplit("\n", 2)[0], "lacks the trial.*10 episodes, seed 1"),
+        ("x.csv", lambda text: text + text.splitlines()[1], "appears twice"),
+        ("x.csv", lambda text: "", "no column"),
+        ("x.json", lambda text: text[:80], "x.json is missing or damaged"),
+        ("x.json", lambda text: "[]", "x.json is missing or damaged"),
+        ("x.json", lambda text: text.replace('"seeds": 2', '"seeds": 9999999999'), "limit"),
+        (
+            "x.json",
+            lambda text: text.replace('"format_version": 1', '"format_version": 2'),
+            "newer",
+        ),
+    ],
+)
+def test_damage_is_named(folder, file, damage, message):
+    edit(folder.path / "trials" / file, damage)
+    with pytest.raises(sb.BenchError, match=message):
+        sb.load_results(folder.path)
+
+
+@pytest.mark.parametrize("file", ["x.csv", "x.json"])
+def test_a_lost_file_is_named(folder, file):
+    (folder.path / "trials" / file).unlink()
+    with pytest.raises(sb.BenchError, match=f"{file} is missing"):
+        sb.load_results(folder.path)
+
+
+@pytest.mark.parametrize("renames", range(4))
+def test_a_kill_at_any_rename_leaves_the_old_trials_or_the_new(folder, monkeypatch, renames):
+    replace, done = Path.replace, []
+
+    def dying(self, target):
+        if len(done) == renames:
+            raise KeyboardInterrupt
+        done.append(replace(self, target))
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", dying)
+        folder.write_agent(made_up_trials("x", {"me/b-v0": [[1]]}))
+    assert len(sb.load_results(folder.path).trials) == (1 if renames == 3 else 4)
+    folder.write_agent(made_up_trials("x", {"me/b-v0": [[1, 2]]}))
+    assert sb.load_results(folder.path).trials.score.tolist() == [1, 2]
+
+
+def test_file_names_are_safe_and_distinct():
+    names = ["a/b", "a|b", "a-b", "A-b", "../a-b", "智能体", "агент", "nul", "x" * 300, "x" * 299]
+    stems = [file_stem(name) for name in names]
+    assert len(set(stems)) == len(names)
+    assert all(stem.replace("-", "_").isidentifier() and len(stem) < 80 for stem in stems)
+    assert all(stem.isascii() and stem == stem.lower() != "nul" for stem in stems)

@@ -1,0 +1,95 @@
+import json
+import resource
+import subprocess
+import sys
+
+import pytest
+
+import simudice_bench as sb
+from support import SMALL_OPTIONS, command, contents
+
+
+def test_from_a_starter_to_a_verdict(here):
+    assert command("agents", "new", "mine.py").returncode == 0
+    assert command("agents", "new", "mine.py").returncode == 2
+    assert command("agents", "check", "mine.py:MyAgent").stdout.count("ok ") == 4
+
+    run = command("run", "--agent", "mine.py:MyAgent[sweeps=9]", *SMALL_OPTIONS)
+    assert run.returncode == 0, run.stderr
+    assert "A partial comparison" in run.stdout
+    results = sb.load_results("results")
+    assert set(results.trials.agent) == {"mine.py:MyAgent[sweeps=9]"}
+    seeds = results.standings().seeds
+    assert (seeds["mine.py:MyAgent[sweeps=9]"], seeds["simudice"], seeds["dyna-q"]) == (3, 20, 20)
+    verdict = results.compare("MyAgent[sweeps=9]", "simudice").verdict
+    assert verdict in run.stdout
+    assert command("compare", "MyAgent[sweeps=9]", "simudice").stdout.startswith(verdict)
+    assert command("compare", "bc", "simudice", "--format", "csv").stdout.count("\n") == 2
+    record = json.loads(next((here / "results/trials").glob("*.json")).read_text())
+    assert record["parameters"] == {"gamma": 0.95, "sweeps": 9}
+    assert str(here.parent) not in json.dumps(record)
+
+    before = contents(here / "results")
+    (here / "results/index.html").unlink()
+    assert command("report").returncode == 0
+    assert contents(here / "results") == before
+
+
+def test_recompute_runs_only_the_code_it_is_given_and_finds_a_difference(here):
+    source = "def act(data, rng): return [[0, 0.5, 0.5, 0]] * 16"
+    (here / "a.py").write_text(source)
+    name = "[bold]агент|x[/bold]"
+    assert name in command("run", "--agent", "a.py:act", "--name", name, *SMALL_OPTIONS).stdout
+    check = ["recompute", "--agent", "a.py:act", "--name", name]
+    assert "6 trials recomputed, all match" in command(*check).stdout
+
+    (here / "a.py").write_text("open('ran', 'w')\n" + source.replace("0.5, 0.5", "0.4, 0.6"))
+    assert command("recompute").returncode == 2
+    assert not (here / "ran").exists()
+    changed = command(*check, "--sample", 2)
+    assert (changed.returncode, "2 differ" in changed.stdout) == (1, True)
+
+
+def test_agents_list():
+    listing = command("agents", "list").stdout
+    assert "planning_steps=20" in listing and "tianshou-cql" in listing
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "--agent", "simudise"], "Did you mean 'simudice'"),
+        (["run", "--agent", "simudice[planing_steps=1]", *SMALL_OPTIONS], "'planning_steps'"),
+        (["run", "--agent", "broken.py:act", *SMALL_OPTIONS], "broken.py, line 2"),
+        (["run", "--agent", "bc", "--name", "a", "--name", "b"], "one --name"),
+        (["run", "--seeds", "-1"], "seeds must be"),
+        (["run", "--out", "."], "did not create it"),
+        (["run", "--out", "broken.py"], "is a file"),
+        (["report", "--out", "."], "did not create it"),
+        (["report"], "holds no results"),
+        (["compare", "a", "b"], "no finished trials"),
+    ],
+)
+def test_bad_input_gives_status_2_and_writes_nothing(here, arguments, message):
+    (here / "broken.py").write_text("\nimport no_such_package")
+    done = command(*arguments)
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+    assert "Traceback" not in done.stderr
+    assert [path.name for path in here.iterdir()] == ["broken.py"]
+
+
+def test_a_disk_that_fills_loses_no_trials(here):
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8_000, 8_000))
+
+    assert command("run", "--agent", "q-learning", *SMALL_OPTIONS).returncode == 0
+    page = (here / "results/index.html").read_bytes()
+    full = command("run", "--agent", "q-learning[alpha=1]", *SMALL_OPTIONS, preexec_fn=small_disk)
+    assert (full.returncode, "free space" in full.stderr) == (2, True), full.stderr
+    assert (here / "results/index.html").read_bytes() == page
+    assert len(sb.load_results("results").trials) == 12
+
+
+def test_import_and_help_load_nothing_heavy():
+    code = "import sys, simudice_bench.cli; print({'numpy', 'rich', 'jinja2'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

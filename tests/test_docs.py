@@ -1,0 +1,65 @@
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import simudice_bench as sb
+from extras import needs_tianshou
+from support import command
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def examples():
+    for page in PAGES:
+        if code := "".join(code for _, code in BLOCK.findall(page.read_text("utf-8"))):
+            marks = [needs_tianshou] if "tianshou" in code else []
+            yield pytest.param(page, id=page.name, marks=marks)
+
+
+@pytest.mark.parametrize("page", list(examples()))
+def test_examples_run(page, here):
+    """Python blocks run as one script. One that opens with `# name.py` is saved as that file."""
+    script, commands = [], []
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
+        if language == "console":
+            commands += re.findall(r"^\$ simudice-bench (.*)", code, re.MULTILINE)
+        elif file := re.match(r"# (\w+\.py)\n", code):
+            (here / file[1]).write_text(code, encoding="utf-8")
+        else:
+            script.append(code)
+    for line in commands:
+        done = command(*shlex.split(line, comments=True))
+        assert done.returncode == 0, f"{line}\n{done.stdout}\n{done.stderr}"
+    (here / "page.py").write_text("\n".join(script), encoding="utf-8")
+    done = subprocess.run([sys.executable, "page.py"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_links_lead_somewhere():
+    others = [*ROOT.glob("datasets/**/README.md"), *ROOT.glob("leaderboard/*.md")]
+    for page in [*PAGES, *others, ROOT / "CHANGELOG.md"]:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_reference_has_every_public_name():
+    reference = (ROOT / "docs/api.md").read_text("utf-8")
+    assert [name for name in sb.__all__ if not re.search(rf"`(sb\.)?{name}\b", reference)] == []
+
+
+def test_the_readme_repeats_the_published_scores():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    rows = re.findall(r"^\| `([\w-]+)`[^|]*\|(.*)\|$", readme, re.MULTILINE)
+    results = sb.load_results(ROOT / "leaderboard")
+    assert {name for name, _ in rows} == {agent.name for agent in results.agents}
+    for column, suite in enumerate(sb.SUITES):
+        scores = results.standings(suite).score
+        for name, cells in rows:
+            shown = cells.split("|")[column].strip(" *")
+            assert shown == (f"{scores[name]:.1f}" if name in scores else ""), (name, suite)

@@ -1,0 +1,46 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+import simudice_bench as sb
+from simudice_bench.harness.specs import built_in_agents, default_agents
+from simudice_bench.report.pages import write_pages
+from simudice_bench.results.folder import Folder
+from support import SMALL, contents
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_every_built_in_agent_is_published_whole():
+    results = sb.load_results(ROOT / "leaderboard")
+    assert results.failures == {}
+    assert set(results.standings("paper").index) >= set(built_in_agents())
+    for suite in sb.SUITES:
+        standings = results.standings(suite)
+        assert standings.attrs["coverage"].startswith("On all")
+        assert (standings.seeds[default_agents()] == 20).all()
+
+
+def test_a_fresh_run_gives_the_published_trials():
+    fresh = sb.benchmark(None, **SMALL).trials
+    key = ["agent", "dataset", "episodes", "seed"]
+    both = fresh.merge(sb.load_results(ROOT / "leaderboard").trials, on=key)
+    assert len(both) == 6 * len(default_agents())
+    assert list(both.expected_return_x) == pytest.approx(list(both.expected_return_y), rel=1e-6)
+
+
+def test_the_published_pages_are_those_of_the_published_trials(tmp_path):
+    copy = shutil.copytree(ROOT / "leaderboard", tmp_path / "copy")
+    write_pages(Folder(copy))
+    assert contents(copy).keys() == contents(ROOT / "leaderboard").keys()
+    assert (copy / "README.md").read_bytes() == (ROOT / "leaderboard/README.md").read_bytes()
+
+
+def test_results_of_format_1_still_open():
+    """The folder stays as version 0.1.0 wrote it."""
+    results = sb.load_results(Path(__file__).parent / "fixtures/results-format-1")
+    assert len(results.trials) == 12
+    assert results.failures == {"агент | <1>": 3}
+    scores = results.standings(published=False).score
+    assert scores.to_dict() == pytest.approx({"simudice": 66.6667, "агент | <1>": 5.6315}, abs=1e-4)
