@@ -60,12 +60,13 @@ def estimate(
 
 
 def _checked_ratios(ratios: Any, problem: Problem) -> np.ndarray:
-    array, shape = np.asarray(ratios), problem.policy.shape
-    if array.shape != shape or array.dtype.kind not in "biuf":
-        raise BenchError(
-            f"The estimator's ratios must be numbers of shape {shape}, "
-            f"not {array.dtype} of shape {array.shape}."
-        )
+    expected = f"The estimator's ratios must be numbers of shape {problem.policy.shape}"
+    try:
+        array = np.asarray(ratios, np.float64)
+    except (TypeError, ValueError) as error:
+        raise BenchError(f"{expected}: {error}") from error
+    if array.shape != problem.policy.shape:
+        raise BenchError(f"{expected}, not {array.shape}.")
     array = np.where(problem.model.seen, array, 0.0)
     if not np.isfinite(array).all():
         raise BenchError("The estimator's ratios hold NaN or infinity on a seen pair.")

@@ -26,6 +26,13 @@ def solve(matrix: Any, target: np.ndarray) -> np.ndarray | None:
         return None
 
 
+def solve_least_squares(matrix: Any, target: np.ndarray) -> np.ndarray:
+    """The shortest x that minimises |matrix @ x - target|."""
+    from scipy.sparse.linalg import lsqr
+
+    return lsqr(matrix, target, atol=ROUNDING, btol=ROUNDING, iter_lim=100 * len(target))[0]
+
+
 def solve_nonnegative(matrix: Any, target: np.ndarray) -> np.ndarray:
     """The x >= 0 that minimises |matrix @ x - target|, by block principal pivoting."""
     from scipy.sparse import eye_array

@@ -11,10 +11,14 @@ from typing import Any
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.errors import BenchError
 from simudice_bench.ope.problem import Problem
 from simudice_bench.ope.result import Estimate
-from simudice_bench.ope.sparse_solvers import ROUNDING, solve, solve_nonnegative
+from simudice_bench.ope.sparse_solvers import (
+    ROUNDING,
+    solve,
+    solve_least_squares,
+    solve_nonnegative,
+)
 
 
 def dualdice_state(
@@ -27,13 +31,10 @@ def dualdice_state(
     """
     problem = Problem(dualdice_state, data, policy, gamma, behavior=behavior)
     flow = _Flow(problem, behavior, np.ones(len(data)))
-    mass = solve(flow.matrix, flow.source)
+    mass, caveats = solve(flow.matrix, flow.source), []
     if mass is None:
-        raise BenchError(
-            "The state-ratio objective has no unique minimum on this data. "
-            "Use more episodes, or dualdice."
-        )
-    caveats = []
+        mass = solve_least_squares(flow.matrix, flow.source)
+        caveats.append("The objective has no unique minimum: these are least-squares ratios.")
     if mass.min() < -ROUNDING:
         caveats.append("Some ratios are negative: the data is too thin for state ratios.")
     return problem.weighted_answer(flow.step_weights(mass), caveats)

@@ -9,10 +9,12 @@ from markupsafe import Markup
 from simudice_bench.files import write_atomically
 from simudice_bench.report import tables
 from simudice_bench.report.charts import style
+from simudice_bench.report.ope_section import ope_section
 from simudice_bench.report.tables import Cell, Table
 from simudice_bench.report.templating import render
 from simudice_bench.report.views import Group
 from simudice_bench.results.folder import Folder
+from simudice_bench.results.ope_results import read_ope_results
 from simudice_bench.results.results import Results
 from simudice_bench.results.standings import Standing
 from simudice_bench.results.text import csv_text, file_stem
@@ -78,7 +80,8 @@ def write_pages(folder: Folder) -> Results:
 
 def _further_sections(folder: Folder) -> list[Section]:
     """The sections of the other tracks that have results in the folder."""
-    return []
+    ope = read_ope_results(folder)
+    return [Section(*ope_section(ope))] if ope.estimators else []
 
 
 def _groups(results: Results) -> Iterator[Group]:
