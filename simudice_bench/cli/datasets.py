@@ -23,26 +23,20 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is al
 def list_datasets(suite: Suite = None) -> None:
     """Show the standard datasets and all others in the Minari store."""
     from simudice_bench.data.standard import frozen_record
-    from simudice_bench.data.store import is_stored, store_root, stored_ids, stored_metadata
+    from simudice_bench.data.store import store_root, stored_ids, stored_metadata
     from simudice_bench.report.tables import Cell, Table
 
     suites = {each: name for name, ids in SUITES.items() for each in ids}
     rows = []
     for dataset_id in _chosen(None, suite) or dict.fromkeys([*STANDARD_IDS, *stored_ids()]):
         if dataset_id in STANDARD_IDS:
-            summary = frozen_record(dataset_id)["summary"]
-            counts, score = (
-                (summary["episodes"], summary["steps"]),
-                f"{summary['behavior_score']:.1f}",
-            )
+            counts = map(frozen_record(dataset_id)["summary"].get, ("episodes", "steps"))
         else:
-            metadata = stored_metadata(dataset_id)
-            counts, score = (metadata.get("total_episodes"), metadata.get("total_steps")), ""
-        figures = [*(f"{count:,}" if isinstance(count, int) else "?" for count in counts), score]
-        labels = dataset_id, suites.get(dataset_id, ""), "yes" if is_stored(dataset_id) else "no"
-        rows.append([*map(Cell, labels), *(Cell(text, 0) for text in figures)])
-    print_table(Table(["Dataset", "Suite", "Stored", "Episodes", "Steps", "Score"], rows))
-    print(f"\nScore is the behaviour's. The Minari store is {store_root()}.")
+            counts = map(stored_metadata(dataset_id).get, ("total_episodes", "total_steps"))
+        figures = (Cell(f"{count:,}" if isinstance(count, int) else "?", 0) for count in counts)
+        rows.append([Cell(dataset_id), Cell(suites.get(dataset_id, "")), *figures])
+    print_table(Table(["Dataset", "Suite", "Episodes", "Steps"], rows))
+    print(f"\nThe Minari store is {store_root()}.")
 
 
 @app.command()

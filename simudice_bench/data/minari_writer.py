@@ -12,6 +12,7 @@ import minari
 import numpy as np
 from filelock import FileLock
 from gymnasium.envs.registration import EnvSpec
+from h5py import h5a, h5d, h5g, h5s, h5t
 from minari.dataset.minari_storage import MinariStorage
 
 from simudice_bench.data import cache
@@ -117,17 +118,31 @@ def _write_episodes(path: Path, data: Dataset) -> None:
     origin, content = data.origin, io.BytesIO()
     with h5py.File(content, "w", track_order=True) as file:
         for index, episode in enumerate(data.episodes()):
-            group = file.create_group(f"episode_{index}")
-            group.attrs.update(id=index, total_steps=len(episode.actions))
+            attributes = {b"id": index, b"total_steps": len(episode.actions)}
             if origin.reset_seeds is not None:
-                group.attrs["seed"] = origin.reset_seeds[index]
-            group["observations"] = episode.observations + origin.first_state
-            group["actions"] = episode.actions + origin.first_action
-            group["rewards"] = episode.rewards
-            group["terminations"] = episode.terminated
-            group["truncations"] = episode.truncated
-            group.create_group("infos")  # empty, since Gymnasium's `prob` leaks the true dynamics
+                attributes[b"seed"] = origin.reset_seeds[index]
+            columns = {
+                b"observations": episode.observations + origin.first_state,
+                b"actions": episode.actions + origin.first_action,
+                b"rewards": episode.rewards,
+                b"terminations": episode.terminated,
+                b"truncations": episode.truncated,
+            }
+            _write_group(h5g.create(file.id, b"episode_%d" % index), attributes, columns)
     path.write_bytes(content.getbuffer())
+
+
+def _write_group(
+    group: h5g.GroupID, attributes: dict[bytes, int], columns: dict[bytes, np.ndarray]
+) -> None:
+    """Through h5py's low-level interface, which is several times faster on small arrays."""
+    for name, value in attributes.items():
+        attribute = h5a.create(group, name, h5t.STD_I64LE, h5s.create(h5s.SCALAR))
+        attribute.write(np.array(value, np.int64))
+    for name, column in columns.items():
+        kind, space = h5t.py_create(column.dtype, logical=True), h5s.create_simple(column.shape)
+        h5d.create(group, name, kind, space).write(space, space, column, kind)
+    h5g.create(group, b"infos")  # empty, since Gymnasium's `prob` leaks the true dynamics
 
 
 def _algorithm(data: Dataset) -> str:

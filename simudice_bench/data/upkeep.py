@@ -1,5 +1,6 @@
 """Rebuilding, freezing and verifying datasets."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -62,6 +63,8 @@ def verify_dataset(dataset_id: str) -> str:
     frozen = standard.read_frozen(dataset_id)
     if is_stored(dataset_id):
         restore = f"Restore it with `simudice-bench datasets generate {dataset_id} --overwrite`."
+        if not _same_metadata(dataset_id, frozen):
+            raise BenchError(f"The Minari copy of {dataset_id} has damaged metadata. {restore}")
         try:
             copy = read_minari(dataset_id)
         except BenchError as error:
@@ -70,17 +73,18 @@ def verify_dataset(dataset_id: str) -> str:
             raise BenchError(
                 f"The Minari copy of {dataset_id} does not match its checksum. {restore}"
             )
-        if not _same_metadata(dataset_id, copy, frozen):
-            raise BenchError(f"The Minari copy of {dataset_id} has altered metadata. {restore}")
     rebuild_standard(dataset_id)
     where = "as does its Minari copy" if is_stored(dataset_id) else "not yet in the Minari store"
     return f"matches its checksum and recipe, {where}"
 
 
-def _same_metadata(dataset_id: str, copy: Dataset, frozen: Dataset) -> bool:
+def _same_metadata(dataset_id: str, frozen: Dataset) -> bool:
     """Whether Minari's users get the right id, environment and reference scores from the copy."""
     metadata, summary = stored_metadata(dataset_id), standard.frozen_record(dataset_id)["summary"]
-    spec, frozen_spec = copy.origin.env_spec or {}, frozen.origin.env_spec or {}
+    try:
+        spec, frozen_spec = dict(json.loads(metadata["env_spec"])), frozen.origin.env_spec or {}
+    except (KeyError, TypeError, ValueError):
+        return False
     stored = [metadata.get(key) for key in ("dataset_id", "ref_min_score", "ref_max_score")]
     return stored == [dataset_id, summary["floor"], summary["optimum"]] and all(
         spec.get(key) == frozen_spec.get(key)

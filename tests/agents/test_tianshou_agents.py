@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -74,6 +75,12 @@ class TestTraining:
         first, again, other = (fit(kind(updates=5, batch_size=32), data, s) for s in (1, 1, 2))
         assert np.array_equal(first, again)
         assert not np.array_equal(first, other)
+
+    def test_the_example_in_the_docs(self, detour):
+        page = (Path(__file__).parents[2] / "docs" / "tianshou.md").read_text(encoding="utf-8")
+        example = {}
+        exec(page.split("```py\n")[1].split("```")[0], example)
+        assert example["my_dqn"](detour, np.random.default_rng(0))[0].tolist() == [0, 1]
 
     def test_divergence_is_an_error(self):
         data = sb.Dataset.from_episodes([episode([0, 1], [1], [1e300])], 2, 2)

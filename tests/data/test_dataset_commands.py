@@ -76,9 +76,9 @@ def test_list_survives_damaged_and_foreign_datasets(command, mine, store):
     write_foreign()
     (store / FOREIGN / "data" / "metadata.json").write_text("{")
     listing = command("datasets list").out
-    assert "simudice/taxi/medium-v0 suboptimal no 1,000 46,098 40.6" in listing
-    assert f"{MINE} yes 8 {len(mine)}" in listing
-    assert f"{FOREIGN} yes ? ?" in listing
+    assert "simudice/taxi/medium-v0 suboptimal 1,000 46,098" in listing
+    assert f"{MINE} 8 {len(mine)}" in listing
+    assert f"{FOREIGN} ? ?" in listing
     assert command("datasets list --suite paper").out.count("-v0") == 9
 
 

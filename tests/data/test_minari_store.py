@@ -6,9 +6,11 @@ import sys
 from pathlib import Path
 
 import minari
+import numpy as np
 import pytest
 
 import simudice_bench as sb
+from minari_support import played
 from simudice_bench.data import minari_writer
 from simudice_bench.data.minari_reader import read_minari
 from simudice_bench.data.store import stored_ids
@@ -88,6 +90,30 @@ app(["show", {ID!r}], standalone_mode=False)
     listing, shown = output.split("SHOW")
     assert "me/lakes" in listing
     assert "Taxi-v4" in shown
+
+
+def test_minari_reads_the_right_types_and_can_add_episodes():
+    data, theirs = generate(), minari.load_dataset(ID)
+    first = theirs[0]
+    columns = (
+        first.observations,
+        first.actions,
+        first.rewards,
+        first.terminations,
+        first.truncations,
+    )
+    assert [column.dtype.name for column in columns] == [
+        "int64",
+        "int64",
+        "float64",
+        "bool",
+        "bool",
+    ]
+    theirs.update_dataset_from_buffer(played(theirs.recover_environment(), 1))
+    grown = sb.load_dataset(ID)
+    assert grown.n_episodes == 7
+    assert grown.select(np.arange(6)).checksum == data.checksum
+    assert grown.origin.behavior is None
 
 
 def test_a_dataset_is_replaced_only_when_asked():

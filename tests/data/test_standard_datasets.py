@@ -86,10 +86,11 @@ def test_first_use_writes_the_minari_copy(store):
     [
         lambda store: edit_step(store, LAKE, 5, "rewards", 0, 1),
         lambda store: hdf5_path(store, LAKE).write_bytes(b"cut"),
+        lambda store: (store / LAKE / "data" / "metadata.json").write_text("{"),
         lambda store: edit_metadata(store, LAKE, ref_max_score=2.0),
         lambda store: edit_metadata(store, LAKE, spec={"kwargs": {"is_slippery": True}}),
     ],
-    ids=["reward", "file", "reference score", "environment"],
+    ids=["reward", "file", "metadata", "reference score", "environment"],
 )
 def test_a_damaged_copy_is_never_loaded_and_verify_finds_it(command, store, stored_lake, damage):
     damage(store)
