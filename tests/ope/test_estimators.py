@@ -1,0 +1,237 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import nnls
+from scipy.sparse import csc_array, eye_array, random_array
+
+import simudice_bench as sb
+from ope_support import logged
+from simudice_bench.ope.sparse_solvers import LARGEST_DIRECT, solve, solve_nonnegative
+from support import episode, random_policy
+
+NAMES = list(sb.ope.ESTIMATORS)
+BEHAVIOR_FREE = ["dualdice", "dualdice-minimax", "fitted-q"]
+UNIFORM = np.full((2, 2), 0.5)
+TARGET = [[0.8, 0.2], [0.25, 0.75]]
+# The policy ratios are 1.6 then 1.5 in the first episode, and 0.4 in the second.
+TWO = sb.Dataset.from_episodes(
+    [episode([0, 1, 0], [0, 1], [1, 2]), episode([0, 1], [1], [4])], 2, 2
+)
+
+
+def test_ordinary_importance_sampling_by_hand():
+    result = sb.ope.importance_sampling(TWO, TARGET, 0.5, behavior=UNIFORM)
+    assert result.value == pytest.approx(0.5 * (1.6 * 1 + 0.5 * 2.4 * 2 + 0.4 * 4) / 2)
+    assert result.effective_sample_size == pytest.approx(3.2**2 / (1.6**2 + 1.2**2 + 0.4**2))
+    assert result.ratios == pytest.approx(3 * 0.25 * np.array([[1.6, 0.4], [0, 1.2]]))
+
+
+def test_weighted_importance_sampling_keeps_ended_episodes_in_the_normaliser():
+    result = sb.ope.weighted_importance_sampling(TWO, TARGET, 0.5, behavior=UNIFORM)
+    assert result.value == pytest.approx(0.5 * ((1.6 + 0.4 * 4) / 2 + 0.5 * 2.4 * 2 / 2.8))
+
+
+def test_doubly_robust_by_hand():
+    # Fitted to the other episode, V(0) is 0.2 * 4 for the first and 0.8 * 1.75 for the second.
+    first, second = 0.8 + 1.6 * 1 + 0.5 * 2.4 * 2, 1.4 + 0.4 * 4
+    result = sb.ope.doubly_robust(TWO, TARGET, 0.5, behavior=UNIFORM)
+    assert result.value == pytest.approx(0.5 * (first + second) / 2)
+
+
+def test_doubly_robust_is_exact_where_its_model_is():
+    data = sb.load_dataset("simudice/frozenlake/eps70-v0")
+    policy = sb.greedy_policy(data.origin.behavior_q)
+    truth = sb.ope.true_value(policy, "frozenlake", 0.95)
+    assert sb.ope.doubly_robust(data, policy, 0.95).value == pytest.approx(truth)
+    assert sb.ope.importance_sampling(data, policy, 0.95).value != pytest.approx(truth, rel=1e-3)
+
+
+def test_state_ratio_dualdice_by_hand():
+    # State 0 holds mass 0.5, and sends 0.5 * (1.6 / 2) of it to state 1.
+    result = sb.ope.dualdice_state(TWO, TARGET, 0.5, behavior=UNIFORM)
+    assert result.value == pytest.approx(0.5 * (1.6 * 1 + 0.4 * 4) / 2 + 0.2 * 1.5 * 2)
+
+
+def test_stationary_ratios_by_hand():
+    # The same weights, 0.4, 0.3 and 0.1; the last two terminate and count twice in the total.
+    result = sb.ope.stationary_ratios(TWO, TARGET, 0.5, behavior=UNIFORM)
+    assert result.value == pytest.approx((0.4 * 1 + 0.3 * 2 + 0.1 * 4) / 1.2)
+
+
+@given(seed=st.integers(0, 9))
+def test_state_ratio_dualdice_minimises_its_objective(seed):
+    data, policy = logged(seed)[1], random_policy(8, 3, seed + 2)
+    rho = (policy / data.origin.behavior)[data.states, data.actions]
+    visits, bellman = np.bincount(data.states, minlength=8), np.zeros((8, 8))
+    np.add.at(bellman, (data.states, data.next_states), 0.9 * rho * ~data.terminated)
+    seen = visits > 0
+    residual = np.eye(seen.sum()) - bellman[seen][:, seen] / visits[seen, None]
+    starts = np.bincount(data.initial_states, minlength=8)[seen] / data.n_episodes
+    ratios = np.zeros(8)
+    hessian = residual.T @ (visits[seen, None] / len(data) * residual)
+    ratios[seen] = residual @ np.linalg.solve(hessian, 0.1 * starts)
+    expected = (ratios[data.states] * rho * data.rewards).mean()
+    assert sb.ope.dualdice_state(data, policy, 0.9).value == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize(("gamma", "caveat"), [(0.9, "negative"), (0.5, "no unique minimum")])
+def test_state_ratios_say_when_the_sampled_flow_grows(gamma, caveat):
+    loop = sb.Dataset.from_episodes([episode([0, 0], [0], [1], terminated=False)], 2, 2)
+    result = sb.ope.dualdice_state(loop, [0, 0], gamma, behavior=UNIFORM)
+    assert caveat in result.caveats[0]
+    assert sb.ope.stationary_ratios(loop, [0, 0], gamma, behavior=UNIFORM).ratios.min() >= 0
+
+
+@given(seed=st.integers(0, 1000), size=st.integers(1, 30))
+def test_the_nonnegative_solver_matches_scipy(seed, size):
+    rng = np.random.default_rng(seed)
+    matrix = np.eye(size) - 2 * rng.random((size, size)) * (rng.random((size, size)) < 2 / size)
+    target = rng.random(size) * (rng.random(size) < 0.5)
+    x = solve_nonnegative(csc_array(matrix), target)
+    assert x.min() >= 0
+    assert np.linalg.norm(matrix @ x - target) == pytest.approx(nnls(matrix, target)[1], abs=1e-7)
+
+
+def test_a_large_system_is_solved_too():
+    size, rng = 2 * LARGEST_DIRECT, np.random.default_rng(0)
+    matrix = eye_array(size) - 0.4 * random_array((size, size), density=4 / size, rng=rng)
+    x = rng.random(size)
+    assert solve(matrix, matrix @ x) == pytest.approx(x, abs=1e-7)
+
+
+@given(seed=st.integers(0, 9), episodes=st.sampled_from([1, 30]), gamma=st.floats(0, 0.999))
+def test_fitted_q_equals_exact_dualdice(seed, episodes, gamma):
+    question = logged(seed)[1].sample(episodes), random_policy(8, 3, seed), gamma
+    exact = sb.ope.dualdice(*question).value
+    assert sb.ope.fitted_q(*question).value == pytest.approx(exact, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_estimator_nears_the_truth_with_much_data(name):
+    env, data = logged(3, episodes=4_000, horizon=40)
+    policy = (data.origin.behavior + sb.greedy_policy(sb.make_task(env).table.mean_rewards)) / 2
+    truth = sb.ope.true_value(policy, env, 0.7)
+    assert abs(truth - sb.ope.true_value(data.origin.behavior, env, 0.7)) > 0.25
+    result = sb.ope.estimate(name, data, policy, 0.7)
+    assert result.value == pytest.approx(truth, abs=0.05)
+    assert result.identified
+    if result.ratios is not None:
+        errors = np.abs(result.ratios - sb.ope.true_ratios(data, policy, 0.7, env))
+        assert errors[data.states, data.actions].mean() < 0.08
+
+
+@pytest.mark.parametrize("name", ["importance-sampling", "weighted-importance-sampling"])
+def test_importance_sampling_on_policy_is_the_mean_return_and_says_what_was_cut_off(name):
+    data = logged(ending=0.0)[1]
+    result = sb.ope.estimate(name, data, data.origin.behavior, 0.95)
+    returns = (0.95**data.steps * data.rewards).sum() / data.n_episodes
+    assert result.value == pytest.approx(0.05 * returns)
+    assert f"account for {100 * (1 - 0.95**20):.3g}%" in result.caveats[-1]
+
+
+def test_long_products_of_ratios_never_give_a_silent_infinity():
+    data = sb.Dataset.from_episodes([episode([0] * 2001, [0] * 2000, [1] * 2000)], 2, 2, 2000)
+    result = sb.ope.weighted_importance_sampling(data, [0, 0], 0.99, behavior=UNIFORM)
+    assert result.value == pytest.approx(1 - 0.99**2000)
+    for estimator in sb.ope.importance_sampling, sb.ope.doubly_robust:
+        with pytest.raises(sb.BenchError, match="overflow"):
+            estimator(data, [0, 0], 0.99, behavior=UNIFORM)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("gamma", [0, 0.9])
+def test_a_policy_wholly_off_the_data_is_not_identified(name, gamma):
+    data = sb.collect_dataset("cliffwalking", behavior=np.zeros(48, int), episodes=2, seed=1000)
+    result = sb.ope.estimate(name, data, np.ones(48, int), gamma)
+    assert (result.value, result.effective_sample_size, result.identified) == (0, 0, False)
+    assert result.bounds == pytest.approx((-1, 0))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_only_some_estimators_need_the_behaviour_and_they_say_so(name):
+    data, policy = logged()[1], random_policy(8, 3)
+    estimator = sb.ope.ESTIMATORS[name]
+    expected = estimator(data, policy).value
+    if name in BEHAVIOR_FREE:
+        assert estimator(data.anonymous(), policy).value == expected
+        return
+    with pytest.raises(sb.BenchError, match=f"{estimator.__name__} needs the behaviour's"):
+        estimator(data.anonymous(), policy)
+    assert estimator(data.anonymous(), policy, behavior=data.origin.behavior).value == expected
+    with pytest.raises(sb.BenchError, match="The behaviour never takes action"):
+        estimator(data, policy, behavior=np.zeros(8, int))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_bad_input_is_refused(name):
+    data, policy = logged()[1], random_policy(8, 3)
+    for arguments, message in [
+        (("simudice/taxi/eps40-v0", policy), "must be a Dataset"),
+        ((data, policy[:4]), "has shape"),
+        ((data, 2 * policy), "sum to 2"),
+        *(((data, policy, gamma), "gamma must be") for gamma in (1, -0.1, np.nan, "0.9")),
+    ]:
+        with pytest.raises(sb.BenchError, match=message):
+            sb.ope.ESTIMATORS[name](*arguments)
+
+
+def test_the_interval_of_a_mean_is_the_normal_one():
+    rewards = np.random.default_rng(0).normal(size=200)
+    data = sb.Dataset.from_episodes([episode([0, 0], [0], [r]) for r in rewards], 1, 1)
+    result, error = sb.ope.dualdice(data, [0], 0.0), rewards.std() / 200**0.5
+    for level, z in (0.95, 1.96), (0.5, 0.674):
+        expected = rewards.mean() - z * error, rewards.mean() + z * error
+        assert result.interval(level, 1_000) == pytest.approx(expected, abs=0.2 * error)
+
+
+def test_the_bootstrap_draws_whole_episodes():
+    twins = sb.Dataset.from_episodes([episode([0, 0, 0], [0, 0], [5, -1])] * 10, 1, 1)
+    result = sb.ope.dualdice(twins, [0], 0.5)
+    assert result.interval(resamples=20) == pytest.approx((result.value, result.value))
+
+
+def test_the_interval_allows_for_uncovered_mass_and_keeps_the_options():
+    result = sb.ope.importance_sampling(TWO, TARGET, 0.5, behavior=UNIFORM)
+    plain, wide = result.interval(widen=False), pickle.loads(pickle.dumps(result)).interval()
+    assert plain == pytest.approx((0.5 * 0.4 * 4, 0.5 * (1.6 + 0.5 * 2.4 * 2)))
+    assert wide == pytest.approx((plain[0], plain[0] + 0.8 * 4))
+    with pytest.raises(sb.BenchError, match="at least two"):
+        sb.ope.dualdice(TWO.sample(1), TARGET).interval()
+    with pytest.raises(sb.BenchError, match="level must"):
+        result.interval(95)
+
+
+def test_a_users_estimator_gets_diagnostics_and_a_bootstrap():
+    result = sb.ope.estimate(lambda data, policy, gamma: data.rewards.mean(), TWO, TARGET, 0.5)
+    assert result.value == pytest.approx(7 / 3)
+    assert result.uncovered == pytest.approx(0.5 * 0.8 * 0.25)
+    assert result.interval(widen=False) == (1.5, 4.0)
+    result = sb.ope.estimate(lambda *_: (1, np.ones((2, 2))), TWO, TARGET)
+    assert result.ratios.tolist() == [[1, 1], [0, 1]]
+    assert result.effective_sample_size == 3
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        (None, "not NoneType"),
+        (np.nan, "not nan"),
+        ((1.0, np.ones(3)), "shape"),
+        ((1.0, [[1], [1, 2]]), "shape"),
+        ((1.0, np.full((2, 2), np.inf)), "infinity"),
+    ],
+)
+def test_a_users_bad_answer_is_refused(answer, message):
+    with pytest.raises(sb.BenchError, match=message):
+        sb.ope.estimate(lambda *_: answer, TWO, TARGET)
+
+
+def test_the_package_imports_nothing_heavy():
+    code = "import sys, simudice_bench.ope; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not {"pandas", "matplotlib", "minari", "scipy.sparse"} & set(done.stdout.split())
