@@ -17,7 +17,7 @@ from simudice_bench.harness.local import count_jobs
 from simudice_bench.harness.ope_entrants import load_estimator, make_estimators
 from simudice_bench.harness.ope_runner import Exam, prepare_exam, sit_exam
 from simudice_bench.harness.progress import progress_bar
-from simudice_bench.harness.protocol import choose_datasets, choose_sizes
+from simudice_bench.harness.protocol import choose_datasets, choose_sizes, fitting_sizes
 from simudice_bench.limits import MAX_TRIALS
 from simudice_bench.report.pages import write_pages
 from simudice_bench.results import ope_trials as protocol
@@ -58,7 +58,9 @@ def benchmark_ope(
     checkpoints = _checkpoints() if any(each.name == TRAINED for each in entrants) else []
     identities = {each: load_estimator(each)[1] for each in (*entrants, *checkpoints)}
     exams = [prepare_exam(dataset_id, env) for dataset_id in ids]
-    grid = Grid(tuple(exam.source for exam in exams), _fitting_sizes(sizes, exams), seeds)
+    smallest = min(exams, key=lambda exam: exam.data.n_episodes)
+    sizes = fitting_sizes(sizes, protocol.SIZES, smallest.source.id, smallest.data.n_episodes)
+    grid = Grid(tuple(exam.source for exam in exams), sizes, seeds)
     if folder:
         folder.claim()
 
@@ -84,18 +86,6 @@ def _checkpoints() -> list[Entrant]:
         for p in protocol.TRAINING_POWERS
         for passes in protocol.TRAINING_PASSES
     )
-
-
-def _fitting_sizes(sizes: tuple[int, ...] | None, exams: list[Exam]) -> tuple[int, ...]:
-    """`sizes`, or else the standard ones that every dataset can fill."""
-    smallest = min(exams, key=lambda exam: exam.data.n_episodes)
-    most = smallest.data.n_episodes
-    if sizes and sizes[-1] > most:
-        raise BenchError(
-            f"Cannot draw {sizes[-1]} episodes from the {most} of {smallest.source.id}. "
-            "Ask for at most that."
-        )
-    return sizes or tuple(size for size in protocol.SIZES if size <= most) or (most,)
 
 
 def _run(grids: dict[Entrant, Grid], exams: list[Exam], jobs: int) -> list[list[np.ndarray]]:

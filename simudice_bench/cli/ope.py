@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from simudice_bench.cli.run import Datasets, Jobs, Out, Suite
+from simudice_bench.cli.run import Datasets, Jobs, Out, Suite, named
 from simudice_bench.cli.terminal import print_table
-from simudice_bench.errors import BenchError
 
 
 def ope(
@@ -45,11 +44,8 @@ def ope(
     from simudice_bench.report.ope_section import ope_table
     from simudice_bench.running_ope import benchmark_ope
 
-    if names and not len(set(names)) == len(names) == len(estimators or ()):
-        raise BenchError("Give one --name for each --estimator, all different, or none at all.")
-    chosen = dict(zip(names, estimators or (), strict=True)) if names else estimators
     results = benchmark_ope(
-        chosen,
+        named(estimators, names, "--estimator"),
         suite,
         datasets=datasets,
         episodes=episodes,

@@ -95,11 +95,13 @@ def run(
     raise typer.Exit(1 if results.failures else 0)
 
 
-def named(agents: list[str] | None, names: list[str] | None) -> list[str] | dict[str, str] | None:
+def named(
+    agents: list[str] | None, names: list[str] | None, option: str = "--agent"
+) -> list[str] | dict[str, str] | None:
     if not names:
         return agents
     if len(names) != len(agents or ()) or len(set(names)) < len(names):
-        raise BenchError("Give one --name for each --agent, all different, or none at all.")
+        raise BenchError(f"Give one --name for each {option}, all different, or none at all.")
     return dict(zip(names, agents or (), strict=True))
 
 

@@ -91,14 +91,12 @@ def instantiate(target: Any, parameters: dict[str, Any]) -> Agent:
         raise BenchError(f"{name} is not an agent. {_SHAPES}")
     agent: Any
     if inspect.isclass(target):
-        _check_call(name, target, (), parameters)
+        check_call(name, target, (), parameters)
         agent, parameters = target(**parameters), {}
     else:
         agent = copy.deepcopy(target)
     fit = getattr(agent, "fit", agent)
-    if not callable(fit):
-        raise BenchError(f"{name} has no fit method. {_SHAPES}")
-    _check_call(name, fit, ("data", "rng"), parameters)
+    check_call(name, fit, ("data", "rng"), parameters)
     if fit is agent or parameters:
         return FunctionAgent(partial(fit, **parameters))
     return agent
@@ -107,20 +105,25 @@ def instantiate(target: Any, parameters: dict[str, Any]) -> Agent:
 _SHAPES = "Give a function of (data, rng), or a class or object with fit(data, rng)."
 
 
-def _check_call(name: str, call: Callable, arguments: tuple, parameters: dict[str, Any]) -> None:
+def check_call(
+    name: str, call: Any, arguments: tuple, parameters: dict[str, Any], shapes: str = _SHAPES
+) -> None:
+    """Refuse what cannot be called with these. `shapes` says what would do."""
+    if not callable(call):
+        raise BenchError(f"{name} cannot be called. {shapes}")
     signature = inspect.signature(call)
     try:
         signature.bind(*arguments, **parameters)
     except TypeError as error:
         known = list(signature.parameters)[len(arguments) :]
         for key in parameters:
-            if key not in known:
+            if key not in signature.parameters:
                 raise BenchError(
                     f"{name} has no parameter {key!r}.{suggestion(key, known)} "
                     f"It takes: {', '.join(known) or 'none'}."
                 ) from None
         raise BenchError(
-            f"Cannot call {name}{signature}: {error}. {_SHAPES} Pass parameters as name[key=value]."
+            f"Cannot call {name}: {error}. {shapes} Pass parameters as name[key=value]."
         ) from None
 
 

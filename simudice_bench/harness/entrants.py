@@ -5,7 +5,7 @@ import os
 import sys
 import unicodedata
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from simudice_bench.harness.specs import (
 )
 
 MAX_NAME_LENGTH = 300
+RENAME = "Choose another name: with --name, or in Python as the key of a dictionary."
 log = logging.getLogger("simudice_bench")
 
 
@@ -57,27 +58,38 @@ class Entrant:
 
 def make_entrants(agents: Any) -> list[Entrant]:
     """From a mapping of names to agents, a list of agents, one agent, or None for the built-in."""
-    if agents is None:
-        agents = default_agents()
-    if isinstance(agents, Mapping):
-        entrants = [_entrant(name, agent) for name, agent in agents.items()]
-    elif isinstance(agents, Iterable) and not isinstance(agents, str):
-        entrants = [_entrant(None, agent) for agent in agents]
-    else:
-        entrants = [_entrant(None, agents)]
-    if not entrants:
-        raise BenchError("No agent was given. Give one, or None for all the built-in ones.")
-    names = [entrant.name for entrant in entrants]
-    for name in names:
-        if names.count(name) > 1:
-            raise BenchError(f"Two agents are called {name!r}. {RENAME}")
+    entrants = enter(default_agents() if agents is None else agents, _entrant, "agent")
     for point in shadowed_agents():
         if any(entrant.spec and entrant.spec.target == point.name for entrant in entrants):
             log.warning("%s is taken, so %s did not run under it.", point.name, point.value)
     return entrants
 
 
-RENAME = "Choose another name: a key of the agents dictionary, or --name."
+def enter(given: Any, make: Callable[[Any, Any], Entrant], noun: str) -> list[Entrant]:
+    """Apply `make(name or None, item)` to a mapping, a list or one item, and check the names."""
+    if isinstance(given, Mapping):
+        entrants = [make(name, item) for name, item in given.items()]
+    elif isinstance(given, Iterable) and not isinstance(given, str):
+        entrants = [make(None, item) for item in given]
+    else:
+        entrants = [make(None, given)]
+    if not entrants:
+        raise BenchError(f"No {noun} was given. Give one, or None for all the built-in ones.")
+    names = [entrant.name for entrant in entrants]
+    for name in names:
+        if (
+            not isinstance(name, str)
+            or not name.strip()
+            or len(name) > MAX_NAME_LENGTH
+            or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)
+        ):
+            raise BenchError(
+                f"{name!r} cannot be an {noun}'s name: use 1 to {MAX_NAME_LENGTH} characters of "
+                f"text on one line. {RENAME}"
+            )
+        if names.count(name) > 1:
+            raise BenchError(f"Two {noun}s are called {name!r}. {RENAME}")
+    return entrants
 
 
 def _entrant(name: Any, agent: Any) -> Entrant:
@@ -90,19 +102,8 @@ def _entrant(name: Any, agent: Any) -> Entrant:
         entrant = Entrant(getattr(agent, "__name__", type(agent).__name__), target=agent)
     if name is not None:
         entrant = replace(entrant, name=name, named_by_user=True)
-    name = entrant.name
-    if (
-        not isinstance(name, str)
-        or not name.strip()
-        or len(name) > MAX_NAME_LENGTH
-        or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name)
-    ):
-        raise BenchError(
-            f"{name!r} cannot be an agent's name: use 1 to {MAX_NAME_LENGTH} characters of text on "
-            f"one line. {RENAME}"
-        )
-    if name.strip() in built_in_agents() and entrant.stored_spec != name:
-        raise BenchError(f"{name!r} is the name of a built-in agent. {RENAME}")
+    if str(entrant.name).strip() in built_in_agents() and entrant.stored_spec != entrant.name:
+        raise BenchError(f"{entrant.name!r} is the name of a built-in agent. {RENAME}")
     return entrant
 
 

@@ -56,7 +56,7 @@ class Fitter:
         except (Exception, SystemExit) as error:
             frames = _agent_frames(error)
             place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-            raise BenchError(f"{entrant.name} does not load: {_one_line(error)}{place}") from None
+            raise BenchError(f"{entrant.name} does not load: {one_line(error)}{place}") from None
 
     def use(self, data: Dataset) -> None:
         self._data = data
@@ -77,7 +77,7 @@ class Fitter:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            fit.error, fit.details = _one_line(error), _traceback(error)
+            fit.error, fit.details = one_line(error), _traceback(error)
         fit.sources = self._watch.new_sources() if self._watch else {}
         return fit
 
@@ -145,7 +145,7 @@ def _package_sources(module: ModuleType) -> dict[str, str]:
     return {str(module.__package__): sources.file_checksum(*files)}
 
 
-def _one_line(error: BaseException) -> str:
+def one_line(error: BaseException) -> str:
     kind = "" if isinstance(error, BenchError) else f"{type(error).__name__}: "
     text = " ".join(f"{kind}{error}".split()).removesuffix(":") or type(error).__name__
     return "".join(filter(str.isprintable, text))[:MAX_ERROR_LENGTH].strip()

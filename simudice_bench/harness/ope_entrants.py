@@ -3,40 +3,27 @@
 import copy
 import inspect
 import pickle
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.episode import Episode
-from simudice_bench.errors import BenchError, check_choice, suggestion
-from simudice_bench.harness.agents import describe_parameters, import_target
-from simudice_bench.harness.entrants import MAX_NAME_LENGTH, Entrant
+from simudice_bench.errors import BenchError, check_choice
+from simudice_bench.harness.agents import check_call, describe_parameters, import_target
+from simudice_bench.harness.entrants import RENAME, Entrant, enter
 from simudice_bench.harness.specs import parse_spec
 from simudice_bench.ope import ESTIMATORS
 from simudice_bench.results.trials import library_versions
 
 _BUILT_IN = "simudice_bench.ope:"
-_RENAME = "Choose another name: a key of the estimators dictionary, or --name."
 _SHAPES = "Give a function of (data, policy, gamma), or a class or object that is called so."
 
 
 def make_estimators(estimators: Any) -> list[Entrant]:
     """From a mapping of names to estimators, a list of them, one, or None for the built-in."""
-    if estimators is None:
-        estimators = list(ESTIMATORS)
-    if isinstance(estimators, str) or not isinstance(estimators, Iterable):
-        estimators = [estimators]
-    named = isinstance(estimators, Mapping)
-    pairs = estimators.items() if named else ((None, each) for each in estimators)
-    entrants = [_entrant(name, estimator) for name, estimator in pairs]
-    names = [entrant.name for entrant in entrants]
-    if not names:
-        raise BenchError("No estimator was given. Give one, or None for all the built-in ones.")
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise BenchError(f"Two estimators are called {repeated[0]!r}. {_RENAME}")
-    return entrants
+    return enter(list(ESTIMATORS) if estimators is None else estimators, _entrant, "estimator")
 
 
 def _entrant(name: Any, estimator: Any) -> Entrant:
@@ -56,14 +43,8 @@ def _entrant(name: Any, estimator: Any) -> Entrant:
         spec = parse_spec(f"{_BUILT_IN}{function}{estimator.removeprefix(head)}")
         entrant = Entrant(head + spec.suffix, spec)
     name = entrant.name if name is None else name
-    valid = isinstance(name, str) and name.strip() and name.isprintable()
-    if not valid or len(name) > MAX_NAME_LENGTH:
-        raise BenchError(
-            f"An estimator's name is 1 to {MAX_NAME_LENGTH} printable characters, not {name!r}. "
-            f"{_RENAME}"
-        )
-    if name.strip() in ESTIMATORS and not (isinstance(estimator, str) and estimator == name):
-        raise BenchError(f"{name!r} is the name of a built-in estimator. {_RENAME}")
+    if str(name).strip() in ESTIMATORS and not (isinstance(estimator, str) and estimator == name):
+        raise BenchError(f"{name!r} is the name of a built-in estimator. {RENAME}")
     return replace(entrant, name=name)
 
 
@@ -77,11 +58,11 @@ def load_estimator(entrant: Entrant) -> tuple[Callable[..., Any], dict[str, Any]
         else:
             target = pickle.loads(entrant.pickled) if entrant.pickled else entrant.target
         if inspect.isclass(target):
-            _check_call(target, (), parameters)
+            check_call("It", target, (), parameters, _SHAPES)
             estimator, options = target(**parameters), {}
         else:
             estimator, options = target, parameters
-        _check_call(estimator, ("data", "policy", "gamma"), options)
+        check_call("It", estimator, ("data", "policy", "gamma"), options, _SHAPES)
         if entrant.spec and entrant.spec.target.startswith(_BUILT_IN) and options:
             estimator(_one_step(), [0], **options)  # so that a bad value stops the run at once
         described = describe_parameters(target, parameters)
@@ -100,18 +81,3 @@ def _one_step() -> Dataset:
 
 def _afresh(estimator: Any, options: dict[str, Any], *arguments: Any) -> Any:
     return copy.deepcopy(estimator)(*arguments, **copy.deepcopy(options))
-
-
-def _check_call(call: Any, arguments: tuple[str, ...], parameters: dict[str, Any]) -> None:
-    if not callable(call):
-        raise BenchError(f"It cannot be called. {_SHAPES}")
-    signature = inspect.signature(call)
-    try:
-        signature.bind(*arguments, **parameters)
-    except TypeError as error:
-        known = list(signature.parameters)[len(arguments) :]
-        hints = "".join(suggestion(key, known) for key in parameters if key not in known)
-        raise BenchError(
-            f"It cannot be called: {error}.{hints} {_SHAPES} "
-            f"Its own parameters are: {', '.join(known) or 'none'}."
-        ) from None

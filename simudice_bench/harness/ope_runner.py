@@ -15,7 +15,7 @@ from simudice_bench.data.model import empirical_model
 from simudice_bench.data.scoring import dataset_task
 from simudice_bench.errors import BenchError, check_number
 from simudice_bench.harness.entrants import Entrant
-from simudice_bench.harness.fitter import _one_line
+from simudice_bench.harness.fitter import one_line
 from simudice_bench.harness.ope_entrants import load_estimator
 from simudice_bench.mdp.occupancy import occupancy
 from simudice_bench.mdp.policy import greedy_policy
@@ -88,7 +88,7 @@ def sit_exam(
                 measured = _measure(estimator, sample, frequencies, exam, target)
                 values[size, seed, target, 1:] = measured
             except (Exception, SystemExit) as error:
-                errors[size, seed, target] = _one_line(error)
+                errors[size, seed, target] = one_line(error)
     return values, errors
 
 

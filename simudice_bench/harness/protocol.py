@@ -52,8 +52,20 @@ def choose_sizes(episodes: Any) -> tuple[int, ...] | None:
     return tuple(sizes)
 
 
+def fitting_sizes(
+    sizes: tuple[int, ...] | None, standard: tuple[int, ...], dataset_id: str, n_episodes: int
+) -> tuple[int, ...]:
+    """`sizes`, or else the standard ones that the dataset can fill."""
+    if sizes and sizes[-1] > n_episodes:
+        raise BenchError(
+            f"Cannot draw {sizes[-1]} episodes: {dataset_id} has {n_episodes} episodes. "
+            "Ask for at most that many."
+        )
+    return sizes or tuple(size for size in standard if size <= n_episodes) or (n_episodes,)
+
+
 def prepare(dataset_id: str, sizes: tuple[int, ...] | None, env: Any = None) -> Problem:
-    """Load and check a dataset. Without `sizes`, it gets the standard ones that it can fill."""
+    """Load and check a dataset."""
     data = load_dataset(dataset_id)
     task = dataset_task(data, env)
     if not task.has_scale:
@@ -61,13 +73,7 @@ def prepare(dataset_id: str, sizes: tuple[int, ...] | None, env: Any = None) -> 
             f"{dataset_id} cannot be scored: at horizon {task.horizon}, no policy beats the floor "
             f"of {task.floor:g}. Generate it with a longer horizon, or on a harder task."
         )
-    if sizes is None:
-        sizes = tuple(size for size in SIZES if size <= data.n_episodes) or (data.n_episodes,)
-    elif sizes[-1] > data.n_episodes:
-        raise BenchError(
-            f"{dataset_id} has {data.n_episodes} episodes, fewer than the {sizes[-1]} asked for. "
-            "Ask for at most that many."
-        )
+    sizes = fitting_sizes(sizes, SIZES, dataset_id, data.n_episodes)
     setting = Setting(
         id=dataset_id,
         checksum=data.checksum,

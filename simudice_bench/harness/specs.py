@@ -42,7 +42,7 @@ def parse_spec(text: str) -> Spec:
     match = _SPEC.fullmatch(text.strip())
     if not match:
         raise BenchError(
-            f"Cannot read the agent {text!r}. Write name, file.py:Name or module:Name, with any "
+            f"Cannot read {text!r}. Write name, file.py:Name or module:Name, with any "
             "parameters as name[key=value,key=value]."
         )
     target = match["target"].strip()

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from simudice_bench.errors import BenchError
-from simudice_bench.files import write_atomically
+from simudice_bench.results.file_pairs import current_pair, pair_stems, write_pair
 from simudice_bench.results.text import file_stem
 from simudice_bench.results.trial_files import NewerFormat, read_trials, record_json, trials_csv
 from simudice_bench.results.trials import AgentTrials
@@ -70,20 +70,12 @@ class Folder:
         return self._progress / f"{file_stem(name)}.jsonl"
 
     def write_agent(self, agent: AgentTrials) -> None:
-        """Replace an agent's two files. The moment of change is the record's rename."""
-        stem = file_stem(agent.name)
-        record, table, next_record, next_table = self._files(stem)
         with self.locked():
-            if self._current(stem)[1] == next_table:
-                next_table.replace(table)
-            write_atomically(next_record, record_json(agent))
-            write_atomically(next_table, trials_csv(agent))
-            next_record.replace(record)
-            next_table.replace(table)
+            write_pair(self._trials, file_stem(agent.name), record_json(agent), trials_csv(agent))
 
     def read_agent(self, name: str, *, damaged_ok: bool = False) -> AgentTrials | None:
         with self.locked():
-            record, table = self._current(file_stem(name))
+            record, table = current_pair(self._trials, file_stem(name))
             try:
                 return read_trials(record, table) if record.exists() else None
             except BenchError as error:
@@ -91,11 +83,10 @@ class Folder:
                     return None
                 raise
 
-    def read_agents(self, leaving_out: tuple[str, ...] = ()) -> list[AgentTrials]:
+    def read_agents(self) -> list[AgentTrials]:
         with self.locked():
-            files = [*self._trials.glob("[!.~]*.json"), *self._trials.glob("[!.~]*.csv")]
-            stems = {file.stem for file in files} - set(map(file_stem, leaving_out))
-            agents = {stem: read_trials(*self._current(stem)) for stem in sorted(stems)}
+            stems = pair_stems(self._trials)
+            agents = {stem: read_trials(*current_pair(self._trials, stem)) for stem in stems}
         for stem, agent in agents.items():
             if stem != (expected := file_stem(agent.name)):
                 raise BenchError(
@@ -103,12 +94,3 @@ class Folder:
                     f"{expected}. Rename them, or move them out of the folder."
                 )
         return list(agents.values())
-
-    def _files(self, stem: str) -> list[Path]:
-        names = f"{stem}.json", f"{stem}.csv", f".{stem}.json.next", f".{stem}.csv.next"
-        return [self._trials / name for name in names]
-
-    def _current(self, stem: str) -> tuple[Path, Path]:
-        """The record and its table, which a kill between the two renames leaves waiting."""
-        record, table, next_record, next_table = self._files(stem)
-        return record, next_table if next_table.exists() and not next_record.exists() else table

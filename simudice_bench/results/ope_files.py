@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from simudice_bench.errors import BenchError
-from simudice_bench.files import json_text, write_atomically
+from simudice_bench.files import json_text
+from simudice_bench.results.file_pairs import current_pair, pair_stems, write_pair
 from simudice_bench.results.ope_trials import COLUMNS, GAMMA, TARGETS, EstimatorTrials, Grid, Source
 from simudice_bench.results.text import cell_text, csv_text, file_stem
 
@@ -32,16 +33,16 @@ def write_estimator(folder: Path, trials: EstimatorTrials) -> None:
         "datasets": [source._asdict() for source in grid.datasets],
         "trials_checksum": _checksum(table),
     }
-    write_atomically(folder / f"{stem}.csv", table)
-    write_atomically(folder / f"{stem}.json", json_text(record))
+    write_pair(folder, stem, json_text(record), table)
 
 
 def read_estimators(folder: Path, *, published: bool = False) -> list[EstimatorTrials]:
     """Every estimator in a folder; none if there is no such folder."""
     found = []
-    for path in sorted(folder.glob("[!.~]*.json")):
+    for stem in pair_stems(folder):
+        path, table_path = current_pair(folder, stem)
         try:
-            found.append(_read(path, published))
+            found.append(_read(path, table_path, published))
         except BenchError:
             raise
         except (ValueError, LookupError, TypeError, FileNotFoundError, csv.Error) as error:
@@ -52,13 +53,13 @@ def read_estimators(folder: Path, *, published: bool = False) -> list[EstimatorT
     return found
 
 
-def _read(path: Path, published: bool) -> EstimatorTrials:
+def _read(path: Path, table_path: Path, published: bool) -> EstimatorTrials:
     record = json.loads(path.read_bytes())
     if record["format_version"] > FORMAT_VERSION:
         raise BenchError(f"{path} is from a newer simudice-bench. Upgrade to open it.")
-    table = path.with_suffix(".csv").read_text(encoding="utf-8")
+    table = table_path.read_text(encoding="utf-8-sig")
     if _checksum(table) != record["trials_checksum"]:
-        raise ValueError("the CSV is not the one that was written")
+        raise ValueError("the CSV is not the one that was written; a spreadsheet may have saved it")
     sources = tuple(Source(**each) for each in record["datasets"])
     grid = Grid(sources, tuple(record["sizes"]), record["seeds"], record["protocol"])
     _, *rows = csv.reader(io.StringIO(table))
