@@ -67,7 +67,8 @@ def random_policy(n_states, n_actions, seed=0):
 LAKE = "simudice/frozenlake/eps70-v0"
 SMALL = {"datasets": [LAKE], "episodes": [5, 20], "seeds": 3}
 SMALL_OPTIONS = ["--dataset", LAKE, "--episodes", "5", "--episodes", "20", "--seeds", "3"]
-COMMAND = [sys.executable, "-m", "simudice_bench"]
+# -P leaves the working folder off the import path, as the installed command does.
+COMMAND = [sys.executable, "-P", "-m", "simudice_bench"]
 
 
 def command(*arguments, **options):

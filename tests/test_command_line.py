@@ -50,6 +50,18 @@ def test_recompute_runs_only_the_code_it_is_given_and_finds_a_difference(here):
     assert (changed.returncode, "2 differ" in changed.stdout) == (1, True)
 
 
+def test_an_environment_registered_in_the_working_folder(here, store):
+    (here / "my_envs.py").write_text(
+        "import gymnasium\ngymnasium.register('Mine-v0', 'gymnasium.envs.toy_text:FrozenLakeEnv')\n"
+    )
+    env = "--env", "my_envs:Mine-v0", "--env-arg", "is_slippery=false"
+    assert command("datasets", "generate", "me/mine-v0", "--episodes", 9, *env).returncode == 0
+    run = "run", "--agent", "simudice", "--dataset", "me/mine-v0", "--seeds", 2
+    assert "not in Gymnasium's registry" in command(*run).stderr
+    assert command(*run, *env).returncode == 0
+    assert sb.load_results("results").trials.score.tolist() == [100, 100]
+
+
 def test_agents_list():
     listing = command("agents", "list").stdout
     assert "planning_steps=20" in listing and "tianshou-cql" in listing

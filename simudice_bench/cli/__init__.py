@@ -1,5 +1,6 @@
 """The `simudice-bench` command. Each command imports what it needs, so `--help` is instant."""
 
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -48,6 +49,8 @@ def _options(
 def main() -> None:
     """Bad input, and a disk that refuses, end in one message and status 2."""
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):  # for a name that the terminal cannot encode
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="simudice-bench")
     except BenchError as error:

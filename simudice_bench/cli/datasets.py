@@ -6,7 +6,15 @@ from typing import Annotated, Any
 
 import typer
 
-from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env
+from simudice_bench.cli.environment import (
+    ENV_HELP,
+    EnvArguments,
+    Horizon,
+    ScoringEnv,
+    open_env,
+    open_env_if_named,
+)
+from simudice_bench.cli.run import Suite
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.data.suites import STANDARD_IDS, SUITES
 from simudice_bench.errors import BenchError, check_choice, suggestion
@@ -15,7 +23,6 @@ app = typer.Typer(help="List, inspect, generate, verify and export datasets.", n
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="For example simudice/taxi/eps40-v0.")]
 Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", show_default=False)]
-Suite = Annotated[str | None, typer.Option(help="paper, stochastic or suboptimal.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already there.")]
 
 
@@ -42,7 +49,7 @@ def list_datasets(suite: Suite = None) -> None:
 @app.command()
 def show(
     dataset_id: Id,
-    env: Annotated[str | None, typer.Option(help=ENV_HELP, show_default="the stored one")] = None,
+    env: ScoringEnv = None,
     env_arguments: EnvArguments = None,
 ) -> None:
     """Print a dataset's card: size, coverage, returns, recipe and checksum."""
@@ -51,11 +58,9 @@ def show(
     from simudice_bench.data.scoring import dataset_task
     from simudice_bench.report.tables import Cell, Table
 
-    if env_arguments and env is None:
-        raise BenchError("--env-arg needs --env.")
-    data = load_dataset(dataset_id)
+    real, data = open_env_if_named(env, env_arguments), load_dataset(dataset_id)
     try:
-        task = dataset_task(data, None if env is None else open_env(env, env_arguments))
+        task = dataset_task(data, real)
     except BenchError as error:
         if env is not None:
             raise

@@ -1,6 +1,5 @@
 """The options that name an environment on the command line."""
 
-import ast
 import inspect
 import sys
 from pathlib import Path
@@ -14,6 +13,9 @@ if TYPE_CHECKING:
     import gymnasium as gym
 
 ENV_HELP = "A name such as taxi, a Gymnasium id, or module:Id-v0 for one that you register."
+ScoringEnv = Annotated[
+    str | None, typer.Option("--env", help=ENV_HELP, show_default="the dataset's stored one")
+]
 EnvArguments = Annotated[
     list[str] | None,
     typer.Option(
@@ -28,6 +30,7 @@ Horizon = Annotated[
 
 
 def open_env(name: str, items: list[str] | None = None) -> "gym.Env":
+    from simudice_bench.harness.specs import parse_value
     from simudice_bench.mdp.environments import make_env
 
     if ":" in name:  # as with `python -m`; a console script leaves this folder out
@@ -37,7 +40,7 @@ def open_env(name: str, items: list[str] | None = None) -> "gym.Env":
         key, _, text = (part.strip() for part in item.partition("="))
         if not key.isidentifier() or not text or key in arguments:
             raise BenchError(f"Cannot read --env-arg {item!r}. Give each KEY=VALUE once.")
-        arguments[key] = _literal(text)
+        arguments[key] = parse_value(text)
     env = make_env(name, **arguments)
     # Any word counts as true in Python, so `is_slippery=no` would give a slippery lake.
     for key, parameter in inspect.signature(type(env.unwrapped)).parameters.items():
@@ -46,8 +49,7 @@ def open_env(name: str, items: list[str] | None = None) -> "gym.Env":
     return env
 
 
-def _literal(text: str) -> Any:
-    try:
-        return ast.literal_eval(text.capitalize() if text.isalpha() else text)
-    except (ValueError, SyntaxError, TypeError):
-        return text
+def open_env_if_named(name: str | None, items: list[str] | None) -> "gym.Env | None":
+    if name is None and items:
+        raise BenchError("--env-arg needs --env.")
+    return None if name is None else open_env(name, items)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
 from simudice_bench.cli.run import Datasets, Jobs, Out, Suite, named
 from simudice_bench.cli.terminal import print_table
 
@@ -33,9 +34,8 @@ def ope(
     seeds: Annotated[int, typer.Option(help="Seeds for each dataset and size.")] = 5,
     jobs: Jobs = None,
     out: Out = Path("results"),
-    env: Annotated[
-        str | None, typer.Option(help="Take the true values from this environment.")
-    ] = None,
+    env: ScoringEnv = None,
+    env_arguments: EnvArguments = None,
 ) -> None:
     """Score off-policy estimators against exact values and ratios.
 
@@ -52,7 +52,7 @@ def ope(
         seeds=seeds,
         jobs=jobs,
         out=out,
-        env=env,
+        env=open_env_if_named(env, env_arguments),
     )
     board = results.boards[0]
     print(f"{board.coverage}\n")

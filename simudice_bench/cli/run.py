@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
 
@@ -60,10 +61,8 @@ def run(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the trials on this Dask cluster.")
     ] = None,
-    env: Annotated[
-        str | None,
-        typer.Option(help="Score in this environment: a name, a Gymnasium id or module:Id-v0."),
-    ] = None,
+    env: ScoringEnv = None,
+    env_arguments: EnvArguments = None,
 ) -> None:
     """Run agents over a suite and write the leaderboard.
 
@@ -83,7 +82,7 @@ def run(
             resume=resume,
             timeout=timeout,
             scheduler=scheduler,
-            env=env,
+            env=open_env_if_named(env, env_arguments),
         )
     except KeyboardInterrupt:
         print("Interrupted. Add --resume to the same command to go on.", file=sys.stderr)

@@ -41,6 +41,11 @@ class Entrant:
         return self.spec is not None and self.spec.is_built_in
 
     @property
+    def shares_worker(self) -> bool:
+        """Only the built-in tabular agents do. Any other could disturb its neighbour."""
+        return self.spec is not None and self.spec.target in default_agents()
+
+    @property
     def stored_spec(self) -> str | None:
         """The spec as results record it: a file's path is relative, so no home folder shows."""
         if self.spec is None or self.spec.file is None:

@@ -6,8 +6,8 @@ import sys
 import tempfile
 import traceback
 from dataclasses import dataclass, field, replace
+from importlib.metadata import version
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -23,12 +23,14 @@ from simudice_bench.mdp.policy import as_policy
 from simudice_bench.seeding import stream
 
 MAX_ERROR_LENGTH = 300
+FRAMEWORKS = ("jax", "tianshou", "torch")
 
 
 @dataclass
 class Loaded:
     parameters: dict[str, Any]
     sources: dict[str, str]
+    versions: dict[str, str]  # of the deep learning libraries that it imported
 
 
 @dataclass
@@ -50,7 +52,8 @@ class Fitter:
             found = self._import(entrant.spec) if entrant.spec else {}
             target = self._fresh_target()
             instantiate(target, self._parameters)
-            return Loaded(describe_parameters(target, self._parameters), found)
+            parameters = describe_parameters(target, self._parameters)
+            return Loaded(parameters, found, self._framework_versions())
         except BenchError as error:
             raise BenchError(f"{entrant.name}: {error}") from None
         except (Exception, SystemExit) as error:
@@ -89,7 +92,7 @@ class Fitter:
     def sources_hold(self, recorded: dict[str, str]) -> bool:
         """Whether every module in `recorded` would still be imported with the same contents."""
         if self._entrant.is_built_in:
-            return recorded == _package_sources(self._module)
+            return recorded == sources.built_in_sources(self._module)
         return all(sources.current_checksum(name) == old for name, old in recorded.items())
 
     def bundle(self) -> dict[str, bytes]:
@@ -106,6 +109,13 @@ class Fitter:
             root, [each for each in local if not each.is_relative_to(ours)]
         )
 
+    def _framework_versions(self) -> dict[str, str]:
+        """Known only in a process that is the agent's own."""
+        entrant = self._entrant
+        if entrant.spec is None or entrant.shares_worker:
+            return {}
+        return {name: version(name) for name in FRAMEWORKS if name in sys.modules}
+
     def _import(self, spec: Spec) -> dict[str, str]:
         if not spec.is_built_in:
             # Python would trust the bytecode of a file that was edited within the same second.
@@ -114,7 +124,7 @@ class Fitter:
             spec = self._unpack(spec, self._entrant.files)
         self._module, self._target = import_target(spec)
         if spec.is_built_in:
-            return _package_sources(self._module)
+            return sources.built_in_sources(self._module)
         self._watch = sources.SourceWatch(self._module.__name__.partition(".")[0])
         return self._watch.new_sources()
 
@@ -137,12 +147,6 @@ class Fitter:
 
     def _fresh_parameters(self) -> dict[str, Any]:
         return pickle.loads(pickle.dumps(self._parameters))  # an agent may alter a list among them
-
-
-def _package_sources(module: ModuleType) -> dict[str, str]:
-    """Built-in agents share a worker and their plumbing, so they share one checksum too."""
-    files = sorted(Path(str(module.__file__)).parent.glob("*.py"))
-    return {str(module.__package__): sources.file_checksum(*files)}
 
 
 def one_line(error: BaseException) -> str:

@@ -83,8 +83,7 @@ class Lane:
 
     def load(self, entrant: Entrant) -> Loaded:
         """Make `entrant` the lane's agent. Raises BenchError if it does not load."""
-        # A user's agent gets a process to itself, where it cannot disturb another.
-        if not (self._entrant and self._entrant.is_built_in and entrant.is_built_in):
+        if not (self._entrant and self._entrant.shares_worker and entrant.shares_worker):
             self.close()
         if self._worker is None:
             self._worker = Worker() if entrant.spec or entrant.pickled else InProcess()
@@ -92,7 +91,7 @@ class Lane:
         limit = self.timeout and max(self.timeout, LEAST_LOADING_TIME)
         try:
             loaded = self._worker.call("load", entrant, timeout=limit)
-            if self.timeout and entrant.is_built_in:
+            if self.timeout and entrant.shares_worker:
                 self._worker.call("warm_up", timeout=limit)
         except WorkerLost as lost:
             raise BenchError(f"{entrant.name} does not load. {lost}.") from None

@@ -23,7 +23,7 @@ class Ledger:
         self._identity = {
             "spec": entrant.stored_spec,
             "parameters": loaded.parameters,
-            "versions": library_versions(),
+            "versions": library_versions() | loaded.versions,
         }
         self._outcomes: dict[TrialKey, Outcome] = {}
         self._kept: AgentTrials | None = None  # stored trials of the same code, on other datasets

@@ -39,8 +39,18 @@ def import_root(name: str, file: Path) -> Path:
     return file.parents[name.count(".") + (file.name == "__init__.py")]
 
 
-def file_checksum(*files: Path) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+def file_checksum(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def built_in_sources(module: ModuleType) -> dict[str, str]:
+    """Found by reading imports, since built-in agents share a worker and so its modules."""
+    file = Path(str(module.__file__))
+    root = import_root(module.__name__, file)
+    names = bundle(root, [file], str(module.__package__))
+    return {
+        name.removesuffix(".py").replace("/", "."): file_checksum(root / name) for name in names
+    }
 
 
 class SourceWatch:
@@ -75,14 +85,19 @@ def current_checksum(name: str) -> str | None:
     return None
 
 
-def bundle(root: Path, files: list[Path]) -> dict[str, bytes]:
-    """`files` and every neighbour under `root` that they import anywhere, by relative path."""
+def bundle(root: Path, files: list[Path], package: str = "") -> dict[str, bytes]:
+    """`files` and every neighbour under `root` that they import anywhere, by relative path.
+
+    With `package`, only the files in that folder of `root`.
+    """
     contents: dict[str, bytes] = {}
     pending = [file for file in files if file.is_relative_to(root)]
     while pending:
         file = pending.pop()
         relative = file.relative_to(root)
-        if relative.as_posix() in contents or not file.is_file():
+        if relative.as_posix() in contents or not (
+            file.is_relative_to(root / package) and file.is_file()
+        ):
             continue
         source = contents[relative.as_posix()] = file.read_bytes()
         for name in _imported_names(source, relative.parent.parts):

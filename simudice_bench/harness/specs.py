@@ -58,7 +58,7 @@ def parse_spec(text: str) -> Spec:
         key, _, value = (part.strip() for part in item.partition("="))
         if not key.isidentifier() or not value or key in parameters:
             raise BenchError(f"Cannot read {item!r} in {text!r}. Give each key=value once.")
-        parameters[key] = _value(value)
+        parameters[key] = parse_value(value)
     return Spec(target, parameters, f"[{','.join(items)}]" if items else "")
 
 
@@ -74,7 +74,8 @@ def _split(text: str) -> list[str]:
     return [item.strip() for item in items if item.strip()]
 
 
-def _value(text: str) -> Any:
+def parse_value(text: str) -> Any:
+    """A Python literal, a word such as `true`, or else the text itself."""
     try:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError):
