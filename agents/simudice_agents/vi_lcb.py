@@ -1,0 +1,45 @@
+"""VI-LCB: value iteration on a lower confidence bound.
+
+Source: Rashidinejad, Zhu, Ma, Jiao and Russell (2021), "Bridging Offline Reinforcement Learning and
+Imitation Learning: A Tale of Pessimism".
+    Q(s, a) = r(s, a) - b(s, a) + gamma * sum_s' P(s' | s, a) V(s')
+    b(s, a) = penalty * (V_max - V_min) / sqrt(N(s, a))
+    V(s)    = max(V_min, max_a Q(s, a))
+A state keeps its most frequent action unless some Q rises above V_min.
+
+Deviations:
+- `penalty` is tuned. It stands for the root of the paper's logarithmic term, which is so large
+  that every state would keep its most frequent action at these data sizes.
+- Every sweep uses all the data, and sweeps run to convergence. The paper gives each sweep a fold of
+  its own, for the sake of the proof.
+- The paper's rewards lie in [0, 1]. Here V_min and V_max come from the logged rewards and zero,
+  the reward after termination.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import simudice_bench as sb
+from simudice_agents.empirical import check_gamma, solve
+
+
+@dataclass(frozen=True)
+class VILCB:
+    """Value iteration with a penalty on rarely seen pairs."""
+
+    gamma: float = 0.99
+    penalty: float = 0.01
+
+    def __post_init__(self) -> None:
+        check_gamma(self.gamma)
+        sb.check_number("penalty", self.penalty, 0, 1e6)
+
+    def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
+        model = sb.empirical_model(data)
+        lowest = float(data.rewards.min(initial=0)) / (1 - self.gamma)
+        highest = float(data.rewards.max(initial=0)) / (1 - self.gamma)
+        penalties = self.penalty * (highest - lowest) / np.sqrt(np.maximum(model.counts, 1))
+        q = solve(model, model.mean_rewards - penalties, self.gamma, lowest, floor=lowest)
+        improved = q.max(axis=1, keepdims=True) > lowest
+        return sb.greedy_policy(np.where(improved, q, model.counts))
