@@ -23,7 +23,6 @@ class Folder:
     def __init__(self, path: str | os.PathLike) -> None:
         self.path = Path(path).expanduser()
         self._trials, self._progress = self.path / "trials", self.path / ".progress"
-        self._lock = FileLock(self._progress / "folder.lock")
 
     def check_ours(self) -> None:
         """Refuse a folder with someone else's files, which the pages could overwrite."""
@@ -50,7 +49,9 @@ class Folder:
     def locked(self) -> Iterator[None]:
         """Keep other runs from writing. A folder that cannot be written needs no lock."""
         writable = self._progress.is_dir() and os.access(self._progress, os.W_OK)
-        with self._lock if writable else nullcontext():
+        # One lock for each folder, however it is reached: it may also be the published one.
+        path = self._progress.resolve() / "folder.lock"
+        with FileLock(path, is_singleton=True) if writable else nullcontext():
             yield
 
     @contextmanager

@@ -95,6 +95,11 @@ def test_a_kill_at_any_rename_leaves_the_old_trials_or_the_new(folder, monkeypat
     assert sb.load_results(folder.path).trials.score.tolist() == [1, 2]
 
 
+def test_a_folder_can_be_read_while_its_pages_are_written(folder):
+    with folder.locked():
+        assert len(sb.load_results(folder.path / "trials/..").trials) == 4
+
+
 def test_file_names_are_safe_and_distinct():
     names = ["a/b", "a|b", "a-b", "A-b", "../a-b", "智能体", "агент", "nul", "x" * 300, "x" * 299]
     stems = [file_stem(name) for name in names]
