@@ -22,7 +22,7 @@ from simudice_agents.plan_or_clone import PlanOrClone
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support import RandomMDP
 
-SEEDS = range(2000, 2005)  # the design used 1000 to 1009
+SEEDS = range(4000, 4005)  # none was used in the design
 RIVALS = ("bc", "value-iteration", "vi-lcb", "spibb", "cql", "optidice", "simudice")
 FULL = PlanOrClone().fit
 
@@ -31,14 +31,9 @@ def one_action(data, rng):
     return FULL(data, rng).argmax(axis=1)
 
 
-def median_rewards(data, model):
-    return np.full(data.n_actions, np.median(data.rewards)), np.zeros(data.n_actions)
-
-
-def staying_put(data, model, gamma):
-    states = np.arange(data.n_states)
-    landings = surprises.guess_landings(data, model, gamma)
-    return replace(landings, sources=states, targets=states, chances=np.ones(data.n_states))
+def median_rewards(data, model, gamma):
+    zeros, guess = np.zeros(data.n_actions), surprises.guess_surprise(data, model, gamma)
+    return replace(guess, rewards=zeros + np.median(data.rewards), reward_variances=zeros)
 
 
 def with_our_wandering(name):
@@ -60,8 +55,7 @@ VARIANTS = {
     "No error bars": (PlanOrClone(caution=0).fit, nullcontext()),
     "No shared noise": (PlanOrClone(share_noise=False).fit, nullcontext()),
     "No learned undoing": (FULL, patch.object(action_noise, "UNDO_FROM", np.inf)),
-    "No reward guesses": (FULL, patch.object(plan_or_clone, "guess_rewards", median_rewards)),
-    "No ways back": (FULL, patch.object(plan_or_clone, "guess_landings", staying_put)),
+    "No reward guesses": (FULL, patch.object(plan_or_clone, "guess_surprise", median_rewards)),
     "No hope": (FULL, patch.object(surprises, "HOPE", 0)),
     "One action a state": (one_action, nullcontext()),
     "`cql`": (sb.make_agent("cql").fit, nullcontext()),

@@ -14,6 +14,7 @@ import simudice_bench as sb
 from simudice_agents.action_noise import STRAY, Links, sample_chances
 
 MAX_SHARING_ACTIONS = 12  # past this, the A x A noise is too much to learn and to sample
+MAX_CROWDED = 0.05  # share of the steps, in states with more outcomes than effects
 STRENGTHS = np.geomspace(0.1, 10_000, 11)  # of the prior, in steps
 # Prior weights of an effect's outcome, against 1 for a seen one that no other effect has.
 SURPRISE_WEIGHT, STAY_AGAIN_WEIGHT, REPEAT_WEIGHT = 0.3, 0.5, 0.02
@@ -35,7 +36,7 @@ def infer_beliefs(
 ) -> Beliefs:
     """The posterior. Without `share`, the prior expects nothing but surprises."""
     noisy = len(model.pairs) > model.seen.sum()
-    if share and noisy and model.n_actions <= MAX_SHARING_ACTIONS:
+    if share and noisy and _could_be_action_noise(model):
         prior, hits = _shared_prior(model, untried_rewards, rng)
     else:
         targets = np.where(model.terminated, model.n_states, model.next_states)
@@ -52,6 +53,19 @@ def infer_beliefs(
         *_updated(prior.chances, prior.variances, strength, hits, visits),
         *_updated(prior.surprises, prior.surprise_variances, strength, 0, model.counts),
     )
+
+
+def _could_be_action_noise(model: sb.EmpiricalModel) -> bool:
+    """Misfiring actions give a state at most as many outcomes as there are actions."""
+    n_links = np.bincount(np.unique(_link_keys(model)) // (2 * model.n_states + 1))
+    crowded = model.counts[np.flatnonzero(n_links > model.n_actions)].sum() / model.counts.sum()
+    return model.n_actions <= MAX_SHARING_ACTIONS and crowded <= MAX_CROWDED
+
+
+def _link_keys(model: sb.EmpiricalModel) -> np.ndarray:
+    """(outcomes,) state * (2 S + 1) + end, where the end is s', or S + s' for a termination."""
+    ends = model.next_states + model.n_states * model.terminated
+    return model.pairs // model.n_actions * (2 * model.n_states + 1) + ends
 
 
 def _updated(
@@ -80,7 +94,7 @@ def _shared_prior(
     states, actions = np.divmod(model.pairs, n_actions)
     visited, width = np.unique(states), 2 * n_states + 1
     # Sorting these keys groups the links by state, each state's surprise last.
-    seen_keys = states * width + model.next_states + n_states * model.terminated
+    seen_keys = _link_keys(model)
     keys = np.union1d(seen_keys, visited * width + width - 1)
     sources, ends = np.divmod(keys, width)
     links, surprise, stays = np.searchsorted(keys, seen_keys), ends == width - 1, ends == sources

@@ -15,7 +15,7 @@ import numpy as np
 import simudice_bench as sb
 from simudice_agents.beliefs import Beliefs, infer_beliefs
 from simudice_agents.empirical import normalised, reward_scale
-from simudice_agents.surprises import LOST, Landings, guess_landings, guess_rewards
+from simudice_agents.surprises import LOST, Surprise, guess_surprise
 
 RESOLUTION = 2e-4  # of the largest reward: a smaller gap is a tie, even where the model is sure
 MAX_SWEEPS = 1_000  # in one round
@@ -41,15 +41,14 @@ class PlanOrClone:
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
         model, gamma = sb.empirical_model(data), float(np.exp(-1 / data.horizon))
-        rewards, reward_variances = guess_rewards(data, model)
-        beliefs = infer_beliefs(model, rewards, self.share_noise, rng)
-        landings = guess_landings(data, model, gamma)
-        world = World(beliefs, landings, rewards, reward_variances, gamma)
+        surprise = guess_surprise(data, model, gamma)
+        beliefs = infer_beliefs(model, surprise.rewards, self.share_noise, rng)
+        world = World(beliefs, surprise, gamma)
         preferences = np.log(favorites(model.counts) + self.doubt)
         resolution = RESOLUTION * reward_scale(data)
 
         policy = improved = _softmax(self.sharpness * preferences)
-        values = np.append(np.full(data.n_states, landings.lost_value), 0.0)
+        values = np.append(np.full(data.n_states, surprise.lost_value), 0.0)
         for _ in range(self.rounds):
             policy = (policy + improved) / 2  # full steps can cycle
             values = world.evaluate(policy, values, min(data.horizon // 2 + 1, MAX_SWEEPS))
@@ -83,27 +82,20 @@ class World:
     """The model that the agent plans in. `values` is (S + 1,), the last being 0, for the end."""
 
     beliefs: Beliefs
-    landings: Landings
-    surprise_rewards: np.ndarray  # (A,)
-    surprise_reward_variances: np.ndarray  # (A,)
+    surprise: Surprise
     gamma: float
 
     def evaluate(self, policy: np.ndarray, values: np.ndarray, sweeps: int) -> np.ndarray:
         """`values` after that many steps of `policy`."""
-        beliefs, landings = self.beliefs, self.landings
-        states = beliefs.pairs // policy.shape[1]
-        known, surprises = (
-            policy.ravel()[beliefs.pairs] * beliefs.chances,
-            policy * beliefs.surprises,
-        )
-        rewards = np.bincount(states, known * beliefs.rewards, minlength=len(values))
-        rewards[:-1] += surprises @ (
-            self.surprise_rewards + self.gamma * LOST * landings.lost_value
-        )
-        guessed = (1 - LOST) * surprises.sum(axis=1)[landings.sources] * landings.chances
-        sources = np.append(states, landings.sources)
-        targets = np.append(beliefs.targets, landings.targets)
-        weights = self.gamma * np.append(known, guessed)
+        beliefs, (n_states, n_actions) = self.beliefs, policy.shape
+        states = beliefs.pairs // n_actions
+        known = policy.ravel()[beliefs.pairs] * beliefs.chances
+        surprises = policy * beliefs.surprises
+        rewards = np.bincount(states, known * beliefs.rewards, minlength=n_states + 1)
+        rewards[:-1] += surprises @ self.surprise_returns(0.0)
+        sources = np.append(states, np.arange(n_states))
+        targets = np.append(beliefs.targets, np.arange(n_states))
+        weights = self.gamma * np.append(known, (1 - LOST) * surprises.sum(axis=1))
         kept = weights > 1e-12  # most actions are all but never taken
         return _sweep(values, rewards, sources[kept], targets[kept], weights[kept], sweeps)
 
@@ -116,15 +108,18 @@ class World:
             return sums.reshape(beliefs.surprises.shape)
 
         returns = beliefs.rewards + self.gamma * values[beliefs.targets]
-        landing, landing_variance = self.landings.values(values)
-        surprise = self.surprise_rewards + self.gamma * landing
+        surprise = self.surprise_returns(values[:-1, None])
         q = by_pair(beliefs.chances * returns) + beliefs.surprises * surprise
         return q, (
             by_pair(beliefs.variances * (returns - q.ravel()[beliefs.pairs]) ** 2)
             + beliefs.surprise_variances * (surprise - q) ** 2
-            + (beliefs.surprises**2 + beliefs.surprise_variances)
-            * (landing_variance + self.surprise_reward_variances)
+            + (beliefs.surprises**2 + beliefs.surprise_variances) * self.surprise.reward_variances
         )
+
+    def surprise_returns(self, here: np.ndarray | float) -> np.ndarray:
+        """What a surprise is worth under each action, in a state whose value is `here`."""
+        landing = (1 - LOST) * here + LOST * self.surprise.lost_value
+        return self.surprise.rewards + self.gamma * landing
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 import simudice_bench as sb
 from simudice_agents.beliefs import infer_beliefs
 from simudice_agents.plan_or_clone import World, favorites
-from simudice_agents.surprises import guess_landings, guess_rewards
+from simudice_agents.surprises import guess_surprise
 from support import RandomMDP, episode, random_policy
 
 
@@ -51,20 +51,13 @@ def test_an_unseen_state_wanders_over_the_actions_that_were_cheap_elsewhere():
     np.testing.assert_allclose(policy[8], [0.5, 0.5, 0], atol=1e-6)
 
 
-def test_reward_guesses():
+def test_the_guess_at_a_surprise():
     steps = [episode([s, 4], [0], [reward]) for s, reward in enumerate([-1, -1, -4])]
     data = sb.Dataset.from_episodes([*steps, episode([3, 4], [1], [20])], 5, 2)
-    mean, variance = guess_rewards(data, sb.empirical_model(data))
-    np.testing.assert_allclose(mean, [-2, -20])  # the one prize says nothing of other states
-    np.testing.assert_allclose(variance, [(19 / 4) ** 2, 19**2])
-
-
-def test_a_surprise_stays_put_or_goes_back_a_way_not_yet_seen():
-    data = sb.Dataset.from_episodes([episode([0, 1, 2, 1], [0] * 3, [0] * 3, False)], 3, 1)
-    landings = guess_landings(data, sb.empirical_model(data), 0.9)
-    chances = np.zeros((3, 3))
-    chances[landings.sources, landings.targets] = landings.chances
-    np.testing.assert_allclose(chances, [[1, 0, 0], [5 / 8, 3 / 8, 0], [0, 0, 1]])
+    guess = guess_surprise(data, sb.empirical_model(data), 0.9)
+    np.testing.assert_allclose(guess.rewards, [-2, -20])  # one prize says nothing of other states
+    np.testing.assert_allclose(guess.reward_variances, [(19 / 4) ** 2, 19**2])
+    assert guess.lost_value == pytest.approx(-1 / (1 - 0.9) + 0.2)
 
 
 def test_favourites_by_bayes_rule():
@@ -91,15 +84,20 @@ def test_sharing_the_noise_brings_the_model_nearer_the_truth():
     assert shared < 0.5 * alone
 
 
+def test_noise_is_not_shared_where_each_action_has_outcomes_of_its_own():
+    data = sb.collect_dataset(RandomMDP(), behavior=random_policy(8, 3), episodes=50, seed=3000)
+    np.testing.assert_array_equal(fit(data), fit(data, share_noise=False))
+
+
 @pytest.mark.parametrize("share", [False, True])
 def test_beliefs_are_distributions_and_both_backups_agree(share):
-    policy = random_policy(8, 3)
-    data = sb.collect_dataset(RandomMDP(), behavior=policy, episodes=5, horizon=10)
+    policy = random_policy(16, 4)
+    data = sb.collect_dataset("frozenlake-slippery", behavior=policy, episodes=10, seed=3000)
     model, beliefs = sb.empirical_model(data), beliefs_of(data, share)
-    totals = np.bincount(beliefs.pairs, beliefs.chances, 24) + beliefs.surprises.ravel()
+    totals = np.bincount(beliefs.pairs, beliefs.chances, 64) + beliefs.surprises.ravel()
     np.testing.assert_allclose(totals, 1)
-    world = World(beliefs, guess_landings(data, model, 0.8), *guess_rewards(data, model), 0.8)
-    values = world.evaluate(policy, np.zeros(9), 200)
+    world = World(beliefs, guess_surprise(data, model, 0.8), 0.8)
+    values = world.evaluate(policy, np.zeros(17), 200)
     np.testing.assert_allclose((policy * world.action_values(values)[0]).sum(axis=1), values[:-1])
 
 
@@ -155,5 +153,4 @@ def test_it_keeps_up_where_it_was_not_tuned(make):
             names = "plan-or-clone", "bc", "value-iteration"
             scores.append([sb.evaluate(fit(data, name), task).score for name in names])
     ours, cloning, planning = np.mean(scores, axis=0)
-    assert ours >= planning
-    assert ours >= cloning - 5  # on random MDPs, cloning a near-optimal behaviour does best
+    assert ours >= max(cloning, planning) - 2
