@@ -44,6 +44,7 @@ def benchmark(
     written there. With `jobs=1` and no timeout, an agent given as an object runs in this process.
     """
     entrants = make_entrants(agents)
+    names = [entrant.name for entrant in entrants]
     ids, sizes = choose_datasets(suite, datasets), choose_sizes(episodes)
     seeds = check_integer("seeds", seeds, 1)
     most_trials = len(entrants) * len(ids) * len(sizes or SIZES) * seeds
@@ -56,6 +57,7 @@ def benchmark(
     folder = None if out is None else Folder(out)
     if folder:
         folder.check_ours()
+        folder.read_agents(leaving_out=names)  # damage should stop a run before it starts
     if jobs != 1 or timeout or scheduler:
         entrants = [entrant.sendable() for entrant in entrants]
 
@@ -66,7 +68,7 @@ def benchmark(
         ledgers = [Ledger(entrant, lanes[0], problems, seeds) for entrant in entrants]
         if folder:
             folder.claim()
-            stack.enter_context(folder.reserve([entrant.name for entrant in entrants]))
+            stack.enter_context(folder.reserve(names))
             for ledger in ledgers:
                 stack.enter_context(closing(ledger)).open(folder, lanes[0], resume)
         if client:

@@ -79,7 +79,8 @@ def test_agents_list():
         (["run", "--out", "broken.py"], "is a file"),
         (["report", "--out", "."], "did not create it"),
         (["report"], "holds no results"),
-        (["compare", "a", "b"], "no finished trials"),
+        (["compare", "a", "b", "--out", "absent"], "no finished trials"),
+        (["compare", "simudice", "dynaq"], "Did you mean 'dyna-q'"),
     ],
 )
 def test_bad_input_gives_status_2_and_writes_nothing(here, arguments, message):

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,17 @@ def test_a_fresh_run_gives_the_published_trials():
     both = fresh.merge(sb.load_results(ROOT / "leaderboard").trials, on=key)
     assert len(both) == 6 * len(default_agents())
     assert list(both.expected_return_x) == pytest.approx(list(both.expected_return_y), rel=1e-6)
+
+
+def test_a_small_run_of_a_built_in_agent_does_not_hide_the_published_one(tmp_path):
+    sb.benchmark("simudice", **{**SMALL, "seeds": 1}, out=tmp_path)
+    sb.benchmark({"mine": "bc"}, **SMALL, out=tmp_path)
+    results = sb.load_results(tmp_path)
+    assert results.compare("mine", "simudice").seeds == 3
+    assert "simudice (published)" not in results.standings().index
+
+    edited = replace(results.find("mine"), name="simudice", identity={"spec": "simudice"})
+    assert "simudice (published)" in sb.Results([edited]).standings().index
 
 
 def test_the_published_pages_are_those_of_the_published_trials(tmp_path):

@@ -1,6 +1,5 @@
 """The options that name an environment on the command line."""
 
-import inspect
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -41,12 +40,7 @@ def open_env(name: str, items: list[str] | None = None) -> "gym.Env":
         if not key.isidentifier() or not text or key in arguments:
             raise BenchError(f"Cannot read --env-arg {item!r}. Give each KEY=VALUE once.")
         arguments[key] = parse_value(text)
-    env = make_env(name, **arguments)
-    # Any word counts as true in Python, so `is_slippery=no` would give a slippery lake.
-    for key, parameter in inspect.signature(type(env.unwrapped)).parameters.items():
-        if isinstance(parameter.default, bool) and isinstance(arguments.get(key), str):
-            raise BenchError(f"{key} must be true or false, not {arguments[key]!r}.")
-    return env
+    return make_env(name, **arguments)
 
 
 def open_env_if_named(name: str | None, items: list[str] | None) -> "gym.Env | None":

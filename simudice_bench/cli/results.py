@@ -25,11 +25,13 @@ def compare(
     Either may be a published agent that was not run here.
     """
     from simudice_bench.report.tables import comparison_table
-    from simudice_bench.results.results import load_results
+    from simudice_bench.results.results import Results, load_results, published_agents
     from simudice_bench.results.text import csv_text
 
     check_choice("format", form, ("text", "csv", "latex"))
-    comparison = load_results(out).compare(first, second, suite, datasets)
+    only_published = out == Path("results") and not out.exists()
+    results = Results(published_agents()) if only_published else load_results(out)
+    comparison = results.compare(first, second, suite, datasets)
     first, second = comparison.first.name, comparison.second.name
     if form == "csv":
         rows = comparison.dataset_rows

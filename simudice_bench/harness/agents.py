@@ -5,7 +5,7 @@ import dataclasses
 import importlib
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial, reduce
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, Protocol
 
 from simudice_bench.errors import BenchError, suggestion
+from simudice_bench.harness.sources import bundle, import_root, is_local, module_file
 from simudice_bench.harness.specs import Spec, parse_spec, registered_agents
 
 
@@ -73,7 +74,9 @@ def _import_file(path: Path) -> ModuleType:
     while (root / "__init__.py").exists() and root.name.isidentifier():
         root = root.parent
     # The package's root, if there is one, serves relative imports; the folder, plain ones.
-    sys.path[:0] = [str(each) for each in {root: 0, path.parent: 0} if str(each) not in sys.path]
+    for folder in dict.fromkeys((root, path.parent)):
+        sys.path[:] = [str(folder), *(each for each in sys.path if each != str(folder))]
+        _forget_namesakes(folder, bundle(folder, [path]))
     name = ".".join([*path.parent.relative_to(root).parts, path.stem.replace(".", "_")])
     if name in sys.modules and getattr(sys.modules[name], "__file__", None) != str(path):
         name += "_agent"  # a file called random.py must not replace the standard module
@@ -84,9 +87,34 @@ def _import_file(path: Path) -> ModuleType:
     return module
 
 
+def _forget_namesakes(folder: Path, neighbours: Iterable[str]) -> None:
+    """Another agent's `config.py`, imported earlier, must not stand in for this one's."""
+    names = {Path(relative).parts[0].removesuffix(".py") for relative in neighbours}
+    stale = {
+        top
+        for name, module in sys.modules.copy().items()
+        if (top := name.partition(".")[0]) in names
+        and (file := module_file(module))
+        and is_local(name, file)
+        and import_root(name, file).resolve() != folder
+    }
+    for name in [name for name in sys.modules if name.partition(".")[0] in stale]:
+        del sys.modules[name]
+
+
+def default_name(target: Any) -> str:
+    """What to call an object that was given no name."""
+    if not isinstance(target, partial):
+        return getattr(target, "__name__", type(target).__name__)
+    keywords = ",".join(f"{key}={_plain(value)}" for key, value in target.keywords.items())
+    return default_name(target.func) + (f"[{keywords}]" if keywords else "")
+
+
 def instantiate(target: Any, parameters: dict[str, Any]) -> Agent:
     """A fresh agent that shares no instance state with any other made from `target`."""
-    name = getattr(target, "__name__", type(target).__name__)
+    name = default_name(target)
+    if isinstance(target, partial) and inspect.isclass(target.func) and not target.args:
+        target, parameters = target.func, target.keywords | parameters
     if not callable(getattr(target, "fit", target)):
         raise BenchError(f"{name} is not an agent. {_SHAPES}")
     agent: Any

@@ -20,11 +20,13 @@ _idle_lanes: queue.SimpleQueue = queue.SimpleQueue()  # in each of the cluster's
 def connect(address: str) -> Any:
     try:
         from distributed import Client
+        from distributed.comm.addressing import resolve_address
     except ImportError:
         raise BenchError(
             "A scheduler needs the `dask` extra: in the checkout, pip install '.[dask]'."
         ) from None
     try:
+        resolve_address(address)  # a client that is given a malformed one hangs on closing
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise BenchError(

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 import unicodedata
 import uuid
 from collections.abc import Callable, Iterable, Mapping
@@ -11,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from simudice_bench.errors import BenchError
-from simudice_bench.harness.agents import make_agent
-from simudice_bench.harness.sources import import_root, is_local, module_file
+from simudice_bench.harness.agents import default_name, make_agent
 from simudice_bench.harness.specs import (
     Spec,
     built_in_agents,
@@ -58,7 +56,15 @@ class Entrant:
     def sendable(self) -> "Entrant":
         if self.spec is not None:
             return self
-        return replace(self, target=None, pickled=_pickle(self.name, self.target))
+        from simudice_bench.harness.pickling import AgentPickler  # workers start faster without it
+
+        try:
+            return replace(self, target=None, pickled=AgentPickler(self.target).dumps())
+        except Exception as error:
+            raise BenchError(
+                f"{self.name} cannot be sent to a worker process ({error}). Give it as "
+                "file.py:Name, or give a class that builds what cannot be pickled."
+            ) from error
 
 
 def make_entrants(agents: Any) -> list[Entrant]:
@@ -104,7 +110,7 @@ def _entrant(name: Any, agent: Any) -> Entrant:
         spec = parse_spec(agent)
         entrant = Entrant(spec.name, spec)
     else:
-        entrant = Entrant(getattr(agent, "__name__", type(agent).__name__), target=agent)
+        entrant = Entrant(default_name(agent), target=agent)
     if name is not None:
         entrant = replace(entrant, name=name, named_by_user=True)
     if str(entrant.name).strip() in built_in_agents() and entrant.stored_spec != entrant.name:
@@ -114,34 +120,3 @@ def _entrant(name: Any, agent: Any) -> Entrant:
 
 def _is_default(name: str, agent: Any) -> bool:
     return type(agent).__module__ == built_in_agents()[name].module and agent == make_agent(name)
-
-
-def _pickle(name: str, agent: Any) -> bytes:
-    """The user's modules travel by value, so workers run what is in memory and need no files."""
-    import cloudpickle
-
-    local = {
-        module: import_root(module_name, file)
-        for module_name, module in sys.modules.copy().items()
-        if (file := module_file(module))
-        and is_local(module_name, file)
-        and module.__name__ == module_name
-        and len(file.parents) > module_name.count(".") + 1
-    }
-    inner = getattr(agent, "func", None) or agent  # a functools.partial
-    homes = sys.modules.get(getattr(inner, "__module__", "")), sys.modules.get("__main__")
-    roots = {Path.cwd(), *(local[home] for home in homes if home in local)}
-    already = cloudpickle.list_registry_pickle_by_value()
-    neighbours = [m for m, root in local.items() if root in roots and m.__name__ not in already]
-    try:
-        for module in neighbours:
-            cloudpickle.register_pickle_by_value(module)
-        return cloudpickle.dumps(agent)
-    except Exception as error:
-        raise BenchError(
-            f"{name} cannot be sent to a worker process ({error}). Give it as file.py:Name, or "
-            "run it in this process with jobs=1."
-        ) from error
-    finally:
-        for module in neighbours:
-            cloudpickle.unregister_pickle_by_value(module)

@@ -52,6 +52,7 @@ class Fitter:
             found = self._import(entrant.spec) if entrant.spec else {}
             target = self._fresh_target()
             instantiate(target, self._parameters)
+            self._seed_numba(0)  # compiled now, outside any time limit
             parameters = describe_parameters(target, self._parameters)
             return Loaded(parameters, found, self._framework_versions())
         except BenchError as error:
@@ -73,6 +74,7 @@ class Fitter:
         global_seed = int(stream("globals", data.checksum, episodes, seed, salt).random() * 2**32)
         random.seed(global_seed)
         np.random.seed(global_seed)
+        self._seed_numba(global_seed)
         fit = Fit()
         try:
             answer = instantiate(self._fresh_target(), self._fresh_parameters()).fit(sample, rng)
@@ -108,6 +110,12 @@ class Fitter:
         return {file.relative_to(root).as_posix(): b""} | sources.bundle(
             root, [each for each in local if not each.is_relative_to(ours)]
         )
+
+    def _seed_numba(self, seed: int) -> None:
+        if "numba" in sys.modules and not self._entrant.is_built_in:
+            from simudice_bench.harness.numba_seed import seed_numba
+
+            seed_numba(seed)
 
     def _framework_versions(self) -> dict[str, str]:
         """Known only in a process that is the agent's own."""
@@ -166,5 +174,6 @@ def _traceback(error: BaseException) -> str:
     package = str(Path(__file__).parents[1])
     if all(frame.filename.startswith(package) for frame in frames):
         return ""  # the agent returned, and the message says what is wrong with its answer
-    lines = [*traceback.format_list(frames), *traceback.format_exception_only(error)]
-    return "Traceback (most recent call last):\n" + "".join(lines).rstrip()
+    report = traceback.TracebackException.from_exception(error)
+    report.stack = traceback.StackSummary.from_list(frames)
+    return "".join(report.format()).rstrip()

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from simudice_bench.files import write_atomically
 from simudice_bench.results.trials import Outcome, Setting, TrialKey
 
 
@@ -20,30 +21,50 @@ class Attempt:
 
 
 class Journal:
-    """One JSON line for each event. It only grows, so forgetting `--resume` loses nothing."""
+    """One JSON line for each event. A run appends, so forgetting `--resume` loses nothing."""
 
     def __init__(self, path: Path, identity: dict[str, Any], settings: list[Setting]) -> None:
-        self._path = path
-        self._numbers = {setting: number for number, setting in enumerate(settings)}
+        self._path, self._numbers = path, _numbered(settings)
         self._file = path.open("ab", buffering=0)
-        self._file.write(b"\n")  # ends a line that a kill cut short
-        self._write({"identity": identity, "settings": [asdict(each) for each in settings]})
+        self._file.write(_header(identity, settings))
 
     def add_sources(self, sources: dict[str, str]) -> None:
-        self._write({"sources": sources})
+        self._file.write(_line({"sources": sources}))
 
     def add_trial(self, key: TrialKey, outcome: Outcome) -> None:
-        self._write({"trial": [self._numbers[key.setting], key.episodes, key.seed, *outcome]})
+        self._file.write(_trial(self._numbers, key, outcome))
 
     def close(self) -> None:
         self._file.close()
 
-    def discard(self) -> None:
+    def reduce_to(self, spare: Attempt) -> None:
+        """Keep only the trials that are not stored, and no file if there are none."""
         self.close()
-        self._path.unlink(missing_ok=True)
+        if not spare.outcomes:
+            self._path.unlink(missing_ok=True)
+            return
+        settings = sorted({key.setting for key in spare.outcomes})
+        numbers = _numbered(settings)
+        trials = b"".join(_trial(numbers, *item) for item in spare.outcomes.items())
+        start = _header(spare.identity, settings) + _line({"sources": spare.sources})
+        write_atomically(self._path, start + trials)
 
-    def _write(self, event: dict[str, Any]) -> None:
-        self._file.write(json.dumps(event).encode() + b"\n")
+
+def _numbered(settings: list[Setting]) -> dict[Setting, int]:
+    return {setting: number for number, setting in enumerate(settings)}
+
+
+def _header(identity: dict[str, Any], settings: list[Setting]) -> bytes:
+    """Its first newline ends a line that a kill cut short."""
+    return b"\n" + _line({"identity": identity, "settings": list(map(asdict, settings))})
+
+
+def _trial(numbers: dict[Setting, int], key: TrialKey, outcome: Outcome) -> bytes:
+    return _line({"trial": [numbers[key.setting], key.episodes, key.seed, *outcome]})
+
+
+def _line(event: dict[str, Any]) -> bytes:
+    return json.dumps(event).encode() + b"\n"
 
 
 def read_attempts(path: Path) -> Iterator[Attempt]:

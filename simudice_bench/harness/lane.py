@@ -1,15 +1,13 @@
 """A lane runs trials one after another: the agent in a worker, the scoring outside it."""
 
-import random
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.errors import BenchError
 from simudice_bench.harness.entrants import Entrant
-from simudice_bench.harness.fitter import Fit, Fitter, Loaded
+from simudice_bench.harness.fitter import Fit, Loaded
+from simudice_bench.harness.in_process import InProcess
 from simudice_bench.harness.protocol import Problem
 from simudice_bench.harness.worker import Worker, WorkerLost
 from simudice_bench.mdp.evaluation import evaluate
@@ -30,26 +28,6 @@ class Report:
     outcome: Outcome
     details: str  # a failure's traceback
     sources: dict[str, str]  # the agent's modules that this lane had not yet reported
-
-
-class InProcess:
-    """Stands in for a `Worker` when the agent is to run in the calling process."""
-
-    def __init__(self) -> None:
-        self._fitter = Fitter()
-
-    def call(self, method: str, *arguments: Any, timeout: float | None = None) -> Any:
-        python_state, numpy_state = random.getstate(), np.random.get_state()
-        try:
-            return getattr(self._fitter, method)(*arguments)
-        finally:
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)
-
-    def kill(self) -> None:
-        pass
-
-    close = kill
 
 
 class Lane:
@@ -86,7 +64,7 @@ class Lane:
         if not (self._entrant and self._entrant.shares_worker and entrant.shares_worker):
             self.close()
         if self._worker is None:
-            self._worker = Worker() if entrant.spec or entrant.pickled else InProcess()
+            self._worker = Worker() if entrant.spec or entrant.pickled else InProcess(entrant)
         self._entrant = None
         limit = self.timeout and max(self.timeout, LEAST_LOADING_TIME)
         try:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 
 from simudice_bench.errors import BenchError
 from simudice_bench.harness.entrants import RENAME, Entrant
@@ -26,7 +27,9 @@ class Ledger:
             "versions": library_versions() | loaded.versions,
         }
         self._outcomes: dict[TrialKey, Outcome] = {}
-        self._kept: AgentTrials | None = None  # stored trials of the same code, on other datasets
+        self._earlier: dict[TrialKey, Outcome] = {}  # of this same code, journalled or stored
+        self._stored: AgentTrials | None = None
+        self._stored_is_valid = False
         self._folder: Folder | None = None
         self._journal: Journal | None = None
         self._has_failed = False
@@ -36,22 +39,22 @@ class Ledger:
         """Look at what `folder` holds of this agent, and start its journal there."""
         self._folder = folder
         name = self.entrant.name
-        stored = folder.read_agent(name, damaged_ok=True)
+        stored = self._stored = folder.read_agent(name, damaged_ok=True)
         if stored is not None:
             self._check_same_agent(stored)
-            if self._still_valid(Attempt(stored.identity, stored.sources), lane):
-                self._kept = stored
         if self.entrant.spec is None:
             return  # nothing could tell a later run that it has the same agent
+        attempts = list(read_attempts(folder.journal_path(name)))
+        if stored is not None:
+            attempts.append(Attempt(stored.identity, stored.sources, dict(stored.outcomes())))
+        valid = [attempt for attempt in attempts if self._still_valid(attempt, lane)]
+        self._stored_is_valid = stored is not None and any(each is attempts[-1] for each in valid)
+        for attempt in valid:
+            self._sources |= attempt.sources
+            # Failures run again: the cause may have been the machine or the timeout.
+            self._earlier |= {key: each for key, each in attempt.outcomes.items() if not each.error}
         if resume:
-            attempts = read_attempts(folder.journal_path(name))
-            valid = [attempt for attempt in attempts if self._still_valid(attempt, lane)]
-            if kept := self._kept:
-                valid.append(Attempt(kept.identity, kept.sources, dict(kept.outcomes())))
-            for attempt in valid:
-                self._sources |= attempt.sources
-                # Failures run again: the cause may have been the machine or the timeout.
-                self._outcomes |= {k: v for k, v in attempt.outcomes.items() if not v.error}
+            self._outcomes |= self._earlier
             self.remaining = sum(1 for _ in self.pending())
         settings = [problem.setting for problem in self._problems]
         self._journal = Journal(folder.journal_path(name), self._identity, settings)
@@ -87,24 +90,32 @@ class Ledger:
             )
             for problem in self._problems
         }
-        name = self.entrant.name
+        trials = AgentTrials(self.entrant.name, self._identity, self._sources, blocks)
         if self._folder:
-            ids = {setting.id for setting in blocks}
-            older = self._kept.blocks if self._kept else {}
-            others = {setting: block for setting, block in older.items() if setting.id not in ids}
-            sources = (self._kept.sources if self._kept and others else {}) | self._sources
-            self._folder.write_agent(AgentTrials(name, self._identity, sources, others | blocks))
-        if self._journal:
-            self._journal.discard()
-        return AgentTrials(name, self._identity, self._sources, blocks)
+            self._store(self._folder, trials)
+        return trials
 
     def close(self) -> None:
         if self._journal:
             self._journal.close()
 
+    def _store(self, folder: Folder, trials: AgentTrials) -> None:
+        older = self._stored.blocks if self._stored and self._stored_is_valid else {}
+        ids = {setting.id for setting in trials.blocks}
+        others = {setting: block for setting, block in older.items() if setting.id not in ids}
+        trials = replace(trials, blocks=others | trials.blocks)
+        folder.write_agent(trials)
+        keys = dict(trials.outcomes()).keys()
+        spare = {key: each for key, each in self._earlier.items() if key not in keys}
+        if self._journal:
+            self._journal.reduce_to(Attempt(self._identity, self._sources, spare))
+        if self._stored and (dropped := len(dict(self._stored.outcomes()).keys() - keys)):
+            why = "They were not known to be of this code"
+            fate = "A larger run with --resume gets them back" if self._stored_is_valid else why
+            log.warning("%s: this run replaces %d other trials. %s.", trials.name, dropped, fate)
+
     def _still_valid(self, attempt: Attempt, lane: Lane) -> bool:
-        if self.entrant.spec is None:
-            return False
+        assert self.entrant.spec
         # The path to the file depends on where a run starts; its checksum says if it is the same.
         return (
             f"/{attempt.identity['spec']}".endswith(f"/{self.entrant.spec.name}")

@@ -11,7 +11,12 @@ from typing import Any
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.episode import Episode
 from simudice_bench.errors import BenchError, check_choice
-from simudice_bench.harness.agents import check_call, describe_parameters, import_target
+from simudice_bench.harness.agents import (
+    check_call,
+    default_name,
+    describe_parameters,
+    import_target,
+)
 from simudice_bench.harness.entrants import RENAME, Entrant, enter
 from simudice_bench.harness.specs import parse_spec
 from simudice_bench.ope import ESTIMATORS
@@ -29,7 +34,7 @@ def make_estimators(estimators: Any) -> list[Entrant]:
 def _entrant(name: Any, estimator: Any) -> Entrant:
     estimator = next((key for key, each in ESTIMATORS.items() if each is estimator), estimator)
     if not isinstance(estimator, str):
-        entrant = Entrant(getattr(estimator, "__name__", type(estimator).__name__), None, estimator)
+        entrant = Entrant(default_name(estimator), target=estimator)
     elif ":" in (head := estimator.partition("[")[0]):
         spec = parse_spec(estimator)
         if spec.file and not spec.file.is_file():

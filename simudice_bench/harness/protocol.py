@@ -24,13 +24,14 @@ class Problem:
     sizes: tuple[int, ...]
 
 
-def choose_datasets(suite: str | None, datasets: str | Iterable[str] | None) -> list[str]:
+def choose_datasets(suite: str | None, datasets: Any) -> list[str]:
     """The given datasets; without any, the suite, which defaults to `paper`."""
     if suite is not None:
         check_choice("suite", suite, SUITES)
     if datasets is None:
         return list(SUITES[suite or "paper"])
-    ids = list(dict.fromkeys([datasets] if isinstance(datasets, str) else datasets))
+    several = isinstance(datasets, Iterable) and not isinstance(datasets, str)
+    ids = list(datasets) if several else [datasets]
     if not ids:
         raise BenchError("datasets is empty. Give dataset ids, or leave it out to run a suite.")
     for dataset_id in ids:
@@ -39,7 +40,7 @@ def choose_datasets(suite: str | None, datasets: str | Iterable[str] | None) -> 
         check_known(dataset_id)
         if suite is not None and dataset_id not in SUITES[suite]:
             raise BenchError(f"{dataset_id} is not in the suite {suite}. Give only one of the two.")
-    return ids
+    return list(dict.fromkeys(ids))
 
 
 def choose_sizes(episodes: Any) -> tuple[int, ...] | None:

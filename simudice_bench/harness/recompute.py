@@ -13,10 +13,8 @@ from simudice_bench.harness.local import count_jobs, run_locally
 from simudice_bench.harness.progress import progress_bar
 from simudice_bench.harness.protocol import Problem, prepare
 from simudice_bench.harness.specs import Spec, parse_spec, registered_agents
-from simudice_bench.results.trials import AgentTrials, Block, Setting, TrialKey
+from simudice_bench.results.trials import AgentTrials, Block, Setting, TrialKey, agree
 from simudice_bench.seeding import stream
-
-TOLERANCE = 1e-6  # processors differ in the last bits of exp and log
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ def recompute(
         for trial, report in stack.enter_context(closing(run_locally(trials, lanes))):
             key = TrialKey(trial.problem.setting, trial.episodes, trial.seed)
             old, new = outcomes[key], report.outcome
-            if not _close(old.values, new.values):
+            if not agree(old.values, new.values):
                 differences.append(
                     f"{key.setting.id}, {key.episodes} episodes, seed {key.seed}: stored "
                     f"{old.error or old.values}, recomputed {new.error or new.values}"
@@ -74,15 +72,11 @@ def recompute(
 
 def _audit(setting: Setting, block: Block, problem: Problem) -> Iterator[str]:
     references = slice(-3, None)
-    if setting != problem.setting or not _close(
+    if setting != problem.setting or not agree(
         astuple(setting)[references], astuple(problem.setting)[references]
     ):
         yield f"{setting.id}: the data, environment or protocol differs from this installation's"
     returns = block.metric("expected_return")
     scores = np.where(block.failed, 0.0, np.vectorize(problem.task.score)(np.nan_to_num(returns)))
-    if not _close(block.metric("score"), scores):
+    if not agree(block.metric("score"), scores):
         yield f"{setting.id}: a stored score does not follow from its return"
-
-
-def _close(old: tuple | np.ndarray, new: tuple | np.ndarray) -> bool:
-    return np.allclose(old, new, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True)

@@ -39,7 +39,7 @@ class Spec:
 
 
 def parse_spec(text: str) -> Spec:
-    match = _SPEC.fullmatch(text.strip())
+    match = isinstance(text, str) and _SPEC.fullmatch(text.strip())
     if not match:
         raise BenchError(
             f"Cannot read {text!r}. Write name, file.py:Name or module:Name, with any "

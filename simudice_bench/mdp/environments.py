@@ -1,5 +1,6 @@
 """The named environments, and what can be read off any Gymnasium environment."""
 
+import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,6 +27,8 @@ ENVIRONMENTS: dict[str, tuple[str, dict[str, Any]]] = {
 def make_env(env: str | gym.Env, /, **arguments: Any) -> gym.Env:
     """The environment for one of our names or a Gymnasium id; an environment is passed through."""
     if isinstance(env, gym.Env):
+        if arguments:
+            raise BenchError("An environment that is already made takes no arguments. Give its id.")
         return env
     if not isinstance(env, str):
         raise BenchError(f"env must be a name or a gymnasium.Env, not {type(env).__name__}.")
@@ -38,9 +41,14 @@ def make_env(env: str | gym.Env, /, **arguments: Any) -> gym.Env:
             f"{', '.join(ENVIRONMENTS)}, a Gymnasium id, or module:Id-v0 for one of your own."
         )
     try:
-        return gym.make(env, **arguments)
+        made = gym.make(env, **arguments)
     except Exception as error:
         raise BenchError(f"Gymnasium could not make {env!r}: {error}") from error
+    # Any word counts as true in Python, so `is_slippery="no"` would give a slippery lake.
+    for key, parameter in inspect.signature(type(made.unwrapped)).parameters.items():
+        if isinstance(parameter.default, bool) and isinstance(arguments.get(key), str):
+            raise BenchError(f"{key} must be true or false, not {arguments[key]!r}.")
+    return made
 
 
 def env_name(env: gym.Env) -> str:

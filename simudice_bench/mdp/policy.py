@@ -23,7 +23,7 @@ def as_policy(policy: Any, n_states: int, n_actions: int, horizon: int | None = 
         shapes.append((horizon, n_states, n_actions))
         expected += f", or {shapes[2]} probabilities for each time step"
     try:
-        array = np.asarray(policy)
+        array = np.asarray(policy.astype(float).filled(np.nan) if _is_masked(policy) else policy)
     except (TypeError, ValueError, RuntimeError) as error:
         raise BenchError(f"A policy must be an array of {expected}: {error}") from error
     if array.dtype.kind not in "biuf":
@@ -37,6 +37,10 @@ def as_policy(policy: Any, n_states: int, n_actions: int, horizon: int | None = 
     if array.ndim == 1:
         return _from_actions(array, n_actions)
     return _normalised(np.ascontiguousarray(array, dtype=np.float64))
+
+
+def _is_masked(array: Any) -> bool:
+    return type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray)
 
 
 def _from_actions(actions: np.ndarray, n_actions: int) -> np.ndarray:
@@ -73,8 +77,18 @@ def _normalised(probabilities: np.ndarray) -> np.ndarray:
 
 
 def greedy_policy(q: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
-    """(S, A) epsilon-greedy probabilities for (S, A) values, uniform over ties."""
-    by_action = np.ascontiguousarray(np.transpose(q))  # NumPy reduces long rows far faster
+    """(S, A) epsilon-greedy probabilities for (S, A) values, uniform over ties.
+
+    A masked value counts as the worst.
+    """
+    values = np.asarray(q)
+    if values.ndim != 2 or values.dtype.kind not in "biuf" or not values.size:
+        raise BenchError(
+            f"q must be (states, actions) numbers, not {values.dtype} of shape {values.shape}."
+        )
+    if _is_masked(q):
+        values = np.where(np.ma.getmaskarray(q), -np.inf, values)
+    by_action = np.ascontiguousarray(values.T)  # NumPy reduces long rows far faster
     best = by_action == by_action.max(axis=0)
     ties = best.sum(axis=0)
     if not ties.all():

@@ -28,7 +28,8 @@ SCORE_SENTENCE = (
 GLOSSARY = {
     "Score": "The mean over datasets, dataset sizes and seeds. A failed trial scores 0.",
     "Rank": "1 plus the number of agents that are significantly better, paired on common seeds. "
-    "Agents that share a rank are tied.",
+    "Agents that share a rank are tied. An agent with few seeds is harder to separate from the "
+    "others, so its rank can be better than its score suggests.",
     "Intervals": "95% Welch t-intervals on per-seed means, stratified by dataset. They are "
     "conditional on the published episodes: they cover which episodes a seed draws and the agent's "
     "own randomness, not a new collection of data. One seed gives no interval.",

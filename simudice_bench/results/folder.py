@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
@@ -21,6 +21,8 @@ log = logging.getLogger("simudice_bench")
 
 class Folder:
     def __init__(self, path: str | os.PathLike) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise BenchError(f"A results folder is given by its path, not {path!r}.")
         self.path = Path(path).expanduser()
         self._trials, self._progress = self.path / "trials", self.path / ".progress"
 
@@ -84,9 +86,10 @@ class Folder:
                     return None
                 raise
 
-    def read_agents(self) -> list[AgentTrials]:
+    def read_agents(self, leaving_out: Iterable[str] = ()) -> list[AgentTrials]:
         with self.locked():
-            stems = pair_stems(self._trials)
+            skipped = set(map(file_stem, leaving_out))
+            stems = [stem for stem in pair_stems(self._trials) if stem not in skipped]
             agents = {stem: read_trials(*current_pair(self._trials, stem)) for stem in stems}
         for stem, agent in agents.items():
             if stem != (expected := file_stem(agent.name)):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import product
 from typing import TYPE_CHECKING
 
 from simudice_bench.data.suites import SUITES
@@ -13,7 +14,7 @@ from simudice_bench.results.boards import OWN_DATASETS, Board, Scope, scope_of, 
 from simudice_bench.results.comparison import Comparison
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.standings import Standings
-from simudice_bench.results.trials import COLUMNS, AgentTrials
+from simudice_bench.results.trials import COLUMNS, AgentTrials, agree
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +85,11 @@ class Results:
         datasets: Iterable[str] | None = None,
     ) -> Comparison:
         """`first` minus `second`, paired on the datasets, sizes and seeds that both have."""
-        pair = [self.find(first), self.find(second)]
+        # A built-in agent may be here twice, run on a part and published whole.
+        versions = [
+            [a for a in self.candidates if a.name == self.find(n).name] for n in (first, second)
+        ]
+        pair = list(max(product(*versions), key=_paired_trials))
         scope = self._shared_scope(pair, suite, datasets, each_needed=True)
         if all(agent.published for agent in pair) and not (suite or datasets):
             scope = scope & frozenset().union(*map(scope_of, self.agents)) or scope
@@ -92,6 +97,8 @@ class Results:
 
     def find(self, name: str) -> AgentTrials:
         """By name, by spec, or by the `Name` of `file.py:Name` if only one agent has it."""
+        if not isinstance(name, str):
+            raise BenchError(f"Give an agent's name, not {name!r}.")
         agents = {agent.name: agent for agent in reversed(self.candidates)}
         if name in agents:
             return agents[name]
@@ -112,10 +119,10 @@ class Results:
     @cached_property
     def candidates(self) -> list[AgentTrials]:
         """These agents, then the published ones; one that merely shares a name is told apart."""
-        specs = {agent.name: agent.identity["spec"] for agent in self._stored}
+        namesakes = {agent.name: agent for agent in self._stored}
         return self._stored + [
             replace(agent, name=f"{agent.name} (published)")
-            if specs.get(agent.name, agent.identity["spec"]) != agent.identity["spec"]
+            if agent.name in namesakes and not _is_same_agent(agent, namesakes[agent.name])
             else agent
             for agent in published_agents()
         ]
@@ -170,3 +177,19 @@ class Results:
             "checksum), protocol and size, so they cannot be ranked together. Choose a suite or "
             "datasets that they share, or run them on the same ones."
         )
+
+
+def _paired_trials(pair: tuple[AgentTrials, ...]) -> int:
+    shared = frozenset.intersection(*map(scope_of, pair))
+    return sum(min(agent.blocks[setting].seeds for agent in pair) for setting, _ in shared)
+
+
+def _is_same_agent(one: AgentTrials, other: AgentTrials) -> bool:
+    """The same spec, and the same results where both have one: a built-in may have been edited."""
+    for setting in one.blocks.keys() & other.blocks.keys():
+        blocks = one.blocks[setting], other.blocks[setting]
+        sizes = tuple(size for size in blocks[0].sizes if size in blocks[1].sizes)
+        seeds = min(block.seeds for block in blocks)
+        if not agree(*(block.only(sizes).values[:, :seeds] for block in blocks)):
+            return False
+    return one.identity["spec"] == other.identity["spec"]

@@ -17,7 +17,7 @@ from simudice_bench.results.text import cell_text, csv_text
 from simudice_bench.results.trials import COLUMNS, AgentTrials, Block, Setting
 
 FORMAT_VERSION = 1
-_FIX = "Restore the file or run the agent again. Work on a copy in a spreadsheet."
+_FIX = "Restore the file or run the agent again. For a spreadsheet, copy it out of the folder."
 
 
 def trials_csv(agent: AgentTrials) -> str:

@@ -29,6 +29,11 @@ def rounded(value: float) -> float:
     return float(f"{value:.12g}") + 0.0
 
 
+def agree(old: tuple | np.ndarray, new: tuple | np.ndarray) -> bool:
+    """Whether two computations match. Processors differ in the last bits of exp and log."""
+    return np.allclose(old, new, rtol=1e-6, atol=1e-6, equal_nan=True)
+
+
 def library_versions() -> dict[str, str]:
     return {"simudice-bench": __version__, "python": platform.python_version(), **_installed()}
 

@@ -1,3 +1,4 @@
+import functools
 import pickle
 import random
 import subprocess
@@ -95,6 +96,67 @@ def test_each_trial_gets_a_fresh_instance(jobs):
             return noisy(data, rng)
 
     assert sb.benchmark({"object": Once(), "class": Once}, **SMALL, jobs=jobs).failures == {}
+
+
+def test_captured_state_does_not_reach_the_next_trial():
+    calls = []
+
+    def remembering(data, rng):
+        calls.append(data.n_episodes)
+        return [[len(calls) / 10, 0.5 - len(calls) / 20, 0.5 - len(calls) / 20, 0]] * 16
+
+    parallel = returns(sb.benchmark(remembering, **SMALL, jobs=2))
+    assert returns(sb.benchmark(remembering, **SMALL, jobs=1)) == parallel
+    assert len(set(parallel["remembering"])) == 1
+    assert calls == [5, 20] * 3
+
+
+def test_partials_and_cached_helpers():
+    @functools.cache
+    def row(share):
+        return [0, share, 1 - share, 0]
+
+    def mixed(data, rng, share):
+        return [row(share)] * 16
+
+    dyna_q = functools.partial(type(sb.make_agent("dyna-q")), alpha=1)
+    agents = [functools.partial(mixed, share=0.5), dyna_q, "dyna-q[alpha=1]"]
+    found = returns(sb.benchmark(agents, **SMALL))
+    assert found["DynaQ[alpha=1]"] == found["dyna-q[alpha=1]"]
+    assert min(found["mixed[share=0.5]"]) > 0
+
+
+def test_agents_keep_their_own_neighbours_in_one_process(here, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for action in (1, 2):
+        (here / f"v{action}").mkdir()
+        (here / f"v{action}/settings.py").write_text(
+            f"ROW = [0, {action / 4}, {1 - action / 4}, 0]"
+        )
+        (here / f"v{action}/variant.py").write_text(
+            "import settings\ndef act(data, rng): return [settings.ROW] * 16"
+        )
+    specs = {name: f"{name}/variant.py:act" for name in ("v1", "v2")}
+    objects = {name: sb.make_agent(spec) for name, spec in specs.items()}
+    assert [agent.fit(None, None)[0][1] for agent in objects.values()] == [0.25, 0.5]
+    found = returns(sb.benchmark(specs, **SMALL))
+    assert found["v1"] != found["v2"]
+    assert returns(sb.benchmark(objects, **SMALL)) == found
+
+
+def test_a_users_kernel_is_seeded_and_never_stale(here):
+    (here / "jitted.py").write_text(
+        "import numpy as np, simudice_bench as sb\n"
+        "from constants import SCALE\n"
+        "@sb.compiled\n"
+        "def share(): return SCALE * np.random.random()\n"
+        "def act(data, rng): return [[0, (x := share()), 1 - x, 0]] * 16\n"
+    )
+    found = []
+    for scale in (1.0, 1.0, 0.5):
+        (here / "constants.py").write_text(f"SCALE = {scale}")
+        found.append(returns(sb.benchmark("jitted.py:act", **SMALL, jobs=1)))
+    assert found[0] == found[1] != found[2]
 
 
 def test_every_way_of_naming_an_agent(here):

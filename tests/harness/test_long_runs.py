@@ -93,7 +93,7 @@ def test_resume_reuses_only_what_is_unchanged(here, fits):
 
     assert [new_fits(), new_fits(), new_fits(seeds=4)] == [6, 0, 2]
     (here / "unrelated.py").write_text("x = 1")
-    assert new_fits() == 0
+    assert [new_fits(), new_fits(seeds=4), new_fits()] == [0, 0, 0]
     with contextlib.chdir(here.parent):
         sb.benchmark({"mine": f"{here}/agent.py:act"}, **SMALL, out=here / "out", resume=True)
     assert not (here.parent / "fits").exists()
@@ -124,6 +124,15 @@ def test_editing_an_agent_during_a_run_does_not_mix_versions(here):
     )
     with pytest.raises(sb.BenchError, match="changed during the run"):
         sb.benchmark("agent.py:act", **SMALL, jobs=1)
+
+
+def test_a_damaged_folder_stops_a_run_before_its_fits(here, fits):
+    sb.benchmark("q-learning", **SMALL, out="out")
+    (here / "out/trials/q-learning.csv").write_text("")
+    with pytest.raises(sb.BenchError, match=r"q-learning\.csv"):
+        sb.benchmark("agent.py:act", **SMALL, out="out")
+    assert fits() == 0
+    assert len(sb.benchmark("q-learning", **SMALL, out="out", resume=True).trials) == 6
 
 
 def test_runs_add_to_a_folder_even_at_once(here):

@@ -53,6 +53,15 @@ def test_greedy_splits_ties_and_refuses_nan():
         sb.greedy_policy(np.array([[0, 1], [np.nan, 0]]))
 
 
+def test_masked_entries_are_not_read():
+    q = np.ma.masked_array([[-1, 0, -2]], [[False, True, False]])
+    assert sb.greedy_policy(q).tolist() == [[1, 0, 0]]
+    with pytest.raises(sb.BenchError, match="state 0 contain NaN"):
+        sb.as_policy(np.ma.masked_array([[0, 1]], [[False, True]]), 1, 2)
+    with pytest.raises(sb.BenchError, match="q must be"):
+        sb.greedy_policy(None)
+
+
 def test_policy_from_callable():
     expected = [[1, 0], [0, 1], [1, 0]]
     assert sb.policy_from_callable(lambda state: state % 2, 3, 2).tolist() == expected

@@ -1,0 +1,63 @@
+"""Pickling an agent that exists only in memory."""
+
+import functools
+import io
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from simudice_bench.harness.sources import import_root, is_local, module_file
+
+_CACHED_FUNCTION = type(functools.cache(len))
+
+
+class AgentPickler:
+    """The user's modules travel by value, so workers run what is in memory and need no files."""
+
+    def __init__(self, agent: Any) -> None:
+        self._agent, self._modules = agent, _users_modules(agent)
+
+    def dumps(self) -> bytes:
+        already = cloudpickle.list_registry_pickle_by_value()
+        added = [module for module in self._modules if module.__name__ not in already]
+        for module in added:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            _Pickler(buffer := io.BytesIO()).dump(self._agent)
+        finally:
+            for module in added:
+                cloudpickle.unregister_pickle_by_value(module)
+        return buffer.getvalue()
+
+
+def _users_modules(agent: Any) -> list[ModuleType]:
+    """Loose files, and packages beside the agent or the script; not editable libraries."""
+    roots = {
+        module: import_root(name, file)
+        for name, module in sys.modules.copy().items()
+        if (file := module_file(module))
+        and is_local(name, file)
+        and module.__name__ == name
+        and len(file.parents) > name.count(".") + 1
+    }
+    inner = agent.func if isinstance(agent, functools.partial) else agent
+    homes = sys.modules.get(getattr(inner, "__module__", "")), sys.modules.get("__main__")
+    near = {Path.cwd(), *(roots[home] for home in homes if home in roots)}
+    return [module for module, root in roots.items() if root in near or not module.__package__]
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        # Pickle would look a cached function up by name, in a module that the worker lacks.
+        by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+        if type(value) is _CACHED_FUNCTION and value.__module__ in by_value:
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _cached(function: Callable, parameters: dict[str, Any]) -> Callable:
+    return functools.lru_cache(**parameters)(function)
