@@ -30,10 +30,10 @@ from simudice_agents.empirical import (
     solve,
 )
 
-MAX_NEWTON_STEPS = 300
+MAX_NEWTON_STEPS = 2_000
 MAX_CG_STEPS = 300
 TOLERANCE = 1e-4  # a state's imbalance of flow, as a share of its occupancy in the data
-RIDGE = 1e-4  # curvature granted to pairs with w = 0, which keeps each step finite
+RIDGE = 1e-2  # curvature granted to pairs with w = 0, which keeps each step finite
 
 
 @dataclass(frozen=True)
@@ -63,17 +63,18 @@ class OptiDICE:
         rows = pairs, pairs // data.n_actions, *continuations(model, self.gamma)
         source = (1 - self.gamma) * model.start
         ratios = np.zeros(logged.shape)
-        ratios.flat[pairs] = _minimise(rows, margins, logged.ravel()[pairs], source)
+        ratios.flat[pairs], imbalance = _minimise(rows, margins, logged.ravel()[pairs], source)
+        if not imbalance < 1e-3:
+            raise sb.BenchError("OptiDICE did not converge. Raise alpha or lower gamma.")
         return ratios
 
 
 @sb.compiled
-def _minimise(
-    rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.ndarray
-) -> np.ndarray:
+def _minimise(rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.ndarray) -> tuple:
     """Newton's method on L, whose gradient is each state's inflow less its outflow.
 
     `margins` is w before its cut at zero, and follows nu, which is in units of alpha.
+    Returns w and the total imbalance left.
     """
     n_states, states = len(source), rows[1]
     mass = _by_state(states, logged, n_states)
@@ -85,7 +86,7 @@ def _minimise(
         step = _newton_step(rows, logged * ((margins > 0) + RIDGE), gradient)
         shifts = _differences(rows, step)
         margins += _step_size(margins, shifts, logged, (source * step).sum()) * shifts
-    return np.maximum(margins, 0)
+    return np.maximum(margins, 0), np.abs(gradient).sum()
 
 
 @sb.compiled

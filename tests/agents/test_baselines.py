@@ -6,6 +6,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit, softmax
 
 import simudice_bench as sb
+from simudice_agents import optidice
 from simudice_agents.empirical import dead_end_value, normalised, solve
 from support import episode
 
@@ -159,3 +160,10 @@ def test_optidice_against_a_solver_of_the_primal(seed, alpha):
     )
     ratios = sb.make_agent("optidice", alpha=alpha, gamma=0.8).ratios(data, model)
     np.testing.assert_allclose(ratios[seen] * logged, best.x, atol=2e-4)
+
+
+def test_optidice_refuses_an_unconverged_answer(monkeypatch):
+    monkeypatch.setattr(optidice, "MAX_NEWTON_STEPS", 1)
+    monkeypatch.setattr(optidice, "_minimise", optidice._minimise.py_func)
+    with pytest.raises(sb.BenchError, match="did not converge"):
+        fit("optidice", random_data(0))
