@@ -55,7 +55,7 @@ def peak_bytes(call):
 
 
 def measure(label, make_call):
-    """A row: the time on each input, and the worst growth over a tenfold step in episodes."""
+    """A row: the time on each input, and the growth over each tenfold step in episodes."""
     calls = [make_call(task, data) for task, data, _ in inputs()]
     times = [best_time(call) for call in calls]
     peaks = [peak_bytes(call) for call in calls[: len(TAXIS)]]
@@ -63,7 +63,7 @@ def measure(label, make_call):
 
 
 def growth(values):
-    return f"{max(values[1] / values[0], values[2] / values[1]):.1f}x"
+    return f"{values[1] / values[0]:.1f}x, {values[2] / values[1]:.1f}x"
 
 
 def calls():

@@ -43,7 +43,8 @@ def main():
     report("`evaluate`", "evaluate", "policy.npy", "--env", "taxi", repeats=2)
     report("`datasets generate`, Taxi", "datasets", "generate", "me/taxi-v0", "--env", "taxi")
     report("`datasets export`, Taxi to CSV", "datasets", "export", TAXI, "taxi.csv")
-    report("`ope`", "ope", "--out", "ope")
+    report("`ope`, storing 18 more datasets and compiling", "ope", "--out", "ope")
+    report("The same again", "ope", "--out", "ope")
     report("`reproduce`", "reproduce")
     print(f"\nTwo cores are {one / two:.2f} times as fast as one.")
 

@@ -11,8 +11,11 @@ def stream(*parts: str | int) -> np.random.Generator:
     NumPy keeps only raw bits and `random()` stable across releases, so anything under a checksum
     draws with those.
     """
-    digest = hashlib.sha256("\0".join(map(str, parts)).encode()).digest()
-    return np.random.Generator(np.random.PCG64(int.from_bytes(digest[:16])))
+    return np.random.Generator(np.random.PCG64(named_seed(*parts)))
+
+
+def named_seed(*parts: str | int) -> int:
+    return int.from_bytes(hashlib.sha256("\0".join(map(str, parts)).encode()).digest()[:16])
 
 
 def array_checksum(*arrays: np.ndarray) -> str:

@@ -24,64 +24,73 @@ class EmpiricalModel(Table):
 
 def empirical_model(data: Dataset) -> EmpiricalModel:
     """Count a dataset's transitions, in time linear in its steps."""
-    shape = data.n_states, data.n_actions
-    counts, offsets, targets, hits, probabilities, rewards = _count(
-        data.states, data.actions, data.rewards, data.next_states, data.terminated, *shape
-    )
+    n_pairs, width = data.n_states * data.n_actions, 2 * data.n_states
+    columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
+    room = min(len(data), 2 * n_pairs)
+    while not (tally := _tally(columns, data.n_actions, width, room))[0]:
+        room *= 8
+    _, keys, hits, rewards = tally
+    counts, offsets, order = _group(keys // width, hits, n_pairs)
+    pairs, targets = np.divmod(keys[order], width)
     return EmpiricalModel(
         n_states=data.n_states,
         n_actions=data.n_actions,
         start=np.bincount(data.initial_states, minlength=data.n_states) / data.n_episodes,
         offsets=offsets,
         next_states=targets >> 1,
-        probabilities=probabilities,
-        rewards=rewards,
+        probabilities=hits[order] / counts[pairs],
+        rewards=rewards[order],
         terminated=(targets & 1) == 1,
-        counts=counts.reshape(shape),
-        outcome_counts=hits,
+        counts=counts.reshape(data.n_states, data.n_actions),
+        outcome_counts=hits[order],
     )
 
 
 @compiled
-def _count(
-    states: np.ndarray,
-    actions: np.ndarray,
-    rewards: np.ndarray,
-    next_states: np.ndarray,
-    terminated: np.ndarray,
-    n_states: int,
-    n_actions: int,
-) -> tuple:
-    """Sort the steps by pair, then merge each pair's by `2 * next_state + terminated`."""
-    n_steps, n_pairs = len(states), n_states * n_actions
-    counts, cursor = np.zeros(n_pairs, np.int64), np.zeros(n_pairs, np.int64)
-    for i in range(n_steps):
-        counts[states[i] * n_actions + actions[i]] += 1
-    for pair in range(1, n_pairs):
-        cursor[pair] = cursor[pair - 1] + counts[pair - 1]
-    order = np.empty(n_steps, np.int64)
-    for i in range(n_steps):
-        pair = states[i] * n_actions + actions[i]
-        order[cursor[pair]] = i
-        cursor[pair] += 1
+def _tally(columns: tuple, n_actions: int, width: int, room: int) -> tuple:
+    """Whether the outcomes fit in `room`, and their keys, counts and mean rewards.
 
-    offsets, slots = np.zeros(n_pairs + 1, np.int64), np.zeros(2 * n_states, np.int64)
-    targets, hits = np.empty(n_steps, np.int64), np.empty(n_steps, np.int64)
-    probabilities, means, drifts = np.empty(n_steps), np.empty(n_steps), np.empty(n_steps)
+    A key is `pair * width + 2 * next_state + terminated`. A hash table finds it, so the steps are
+    read once and in order; sorting them is several times slower once they outgrow the cache.
+    """
+    states, actions, rewards, next_states, terminated = columns
+    bits = 1
+    while 1 << bits < 2 * room:
+        bits += 1
+    slots, mask = np.zeros(1 << bits, np.int32), np.uint64((1 << bits) - 1)
+    keys, hits = np.empty(room, np.int64), np.zeros(room, np.int64)
+    means, drifts = np.empty(room), np.zeros(room)
     used = 0
+    for i in range(len(states)):
+        key = (states[i] * n_actions + actions[i]) * width + 2 * next_states[i] + terminated[i]
+        slot = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - bits)
+        while slots[slot] and keys[slots[slot] - 1] != key:
+            slot = (slot + np.uint64(1)) & mask
+        if not slots[slot]:
+            if used == room:
+                return False, keys, hits, means
+            keys[used], means[used] = key, rewards[i]
+            used += 1
+            slots[slot] = used
+        k = slots[slot] - 1
+        hits[k] += 1
+        drifts[k] += rewards[i] - means[k]  # so that a constant reward is kept to the last bit
+    for k in range(used):
+        means[k] += drifts[k] / hits[k]
+    return True, keys[:used], hits[:used], means[:used]
+
+
+@compiled
+def _group(pairs: np.ndarray, hits: np.ndarray, n_pairs: int) -> tuple:
+    """Each pair's visits, and the offsets and order that group the outcomes by pair, stably."""
+    counts, offsets = np.zeros(n_pairs, np.int64), np.zeros(n_pairs + 2, np.int64)
+    for k in range(len(pairs)):
+        counts[pairs[k]] += hits[k]
+        offsets[pairs[k] + 2] += 1
     for pair in range(n_pairs):
-        for position in range(cursor[pair] - counts[pair], cursor[pair]):
-            i = order[position]
-            target = 2 * next_states[i] + terminated[i]
-            if slots[target] <= offsets[pair]:
-                targets[used], hits[used], means[used], drifts[used] = target, 0, rewards[i], 0.0
-                used += 1
-                slots[target] = used
-            k = slots[target] - 1
-            hits[k] += 1
-            drifts[k] += rewards[i] - means[k]  # so that a constant reward is kept to the last bit
-        for k in range(offsets[pair], used):
-            probabilities[k] = hits[k] / counts[pair]
-            means[k] += drifts[k] / hits[k]
-        offsets[pair + 1] = used
-    return counts, offsets, targets[:used], hits[:used], probabilities[:used], means[:used]
+        offsets[pair + 2] += offsets[pair + 1]
+    order = np.empty(len(pairs), np.int64)
+    for k in range(len(pairs)):
+        order[offsets[pairs[k] + 1]] = k
+        offsets[pairs[k] + 1] += 1
+    return counts, offsets[:-1], order

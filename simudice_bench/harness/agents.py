@@ -110,8 +110,11 @@ def default_name(target: Any) -> str:
     return default_name(target.func) + (f"[{keywords}]" if keywords else "")
 
 
-def instantiate(target: Any, parameters: dict[str, Any]) -> Agent:
-    """A fresh agent that shares no instance state with any other made from `target`."""
+def instantiate(target: Any, parameters: dict[str, Any], *, check: bool = True) -> Agent:
+    """A fresh agent that shares no instance state with any other made from `target`.
+
+    Checking the signatures takes longer than a small trial, so the harness does it only once.
+    """
     name = default_name(target)
     if isinstance(target, partial) and inspect.isclass(target.func) and not target.args:
         target, parameters = target.func, target.keywords | parameters
@@ -119,12 +122,14 @@ def instantiate(target: Any, parameters: dict[str, Any]) -> Agent:
         raise BenchError(f"{name} is not an agent. {_SHAPES}")
     agent: Any
     if inspect.isclass(target):
-        check_call(name, target, (), parameters)
+        if check:
+            check_call(name, target, (), parameters)
         agent, parameters = target(**parameters), {}
     else:
         agent = copy.deepcopy(target)
     fit = getattr(agent, "fit", agent)
-    check_call(name, fit, ("data", "rng"), parameters)
+    if check:
+        check_call(name, fit, ("data", "rng"), parameters)
     if fit is agent or parameters:
         return FunctionAgent(partial(fit, **parameters))
     return agent

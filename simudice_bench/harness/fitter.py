@@ -20,7 +20,7 @@ from simudice_bench.harness.agents import describe_parameters, import_target, in
 from simudice_bench.harness.entrants import Entrant
 from simudice_bench.harness.specs import Spec
 from simudice_bench.mdp.policy import as_policy
-from simudice_bench.seeding import stream
+from simudice_bench.seeding import named_seed, stream
 
 MAX_ERROR_LENGTH = 300
 FRAMEWORKS = ("jax", "tianshou", "torch")
@@ -71,13 +71,14 @@ class Fitter:
         sample = data.sample(episodes, seed)
         rng = stream("trial", data.checksum, episodes, seed)
         # For agents that use them all the same: no trial then depends on the one before.
-        global_seed = int(stream("globals", data.checksum, episodes, seed, salt).random() * 2**32)
+        global_seed = named_seed("globals", data.checksum, episodes, seed, salt) % 2**32
         random.seed(global_seed)
         np.random.seed(global_seed)
         self._seed_numba(global_seed)
         fit = Fit()
         try:
-            answer = instantiate(self._fresh_target(), self._fresh_parameters()).fit(sample, rng)
+            agent = instantiate(self._fresh_target(), self._fresh_parameters(), check=False)
+            answer = agent.fit(sample, rng)
             fit.policy = as_policy(answer, data.n_states, data.n_actions, data.horizon)
         except KeyboardInterrupt:
             raise

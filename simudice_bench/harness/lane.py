@@ -10,7 +10,7 @@ from simudice_bench.harness.fitter import Fit, Loaded
 from simudice_bench.harness.in_process import InProcess
 from simudice_bench.harness.protocol import Problem
 from simudice_bench.harness.worker import Worker, WorkerLost
-from simudice_bench.mdp.evaluation import evaluate
+from simudice_bench.mdp.evaluation import evaluate_checked
 from simudice_bench.results.trials import FAILED, METRICS, Outcome, rounded
 
 LEAST_LOADING_TIME = 120.0  # seconds, however short the timeout: imports can be slow
@@ -42,7 +42,7 @@ class Lane:
         fit = self.fit(trial.entrant, trial.problem.data, trial.episodes, trial.seed)
         if fit.policy is None:
             return Report(Outcome(FAILED, fit.error), fit.details, fit.sources)
-        scores = evaluate(fit.policy, trial.problem.task)
+        scores = evaluate_checked(fit.policy, trial.problem.task)
         values = tuple(rounded(getattr(scores, metric)) for metric in METRICS)
         return Report(Outcome(values, ""), "", fit.sources)
 

@@ -6,11 +6,11 @@ imports the user's script again, and Dask's workers may not start one.
 
 import os
 import pickle
-import queue
 import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from typing import IO, Any
 
@@ -98,25 +98,26 @@ def serve() -> None:
     os.dup2(2, 1)
     if hasattr(os, "register_at_fork"):  # a child holding the pipe would hide this worker's death
         os.register_at_fork(after_in_child=lambda: os.dup2(nothing, replies.fileno()))
-    calls: queue.SimpleQueue = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, calls), daemon=True).start()
+    threading.Thread(target=_follow_parent, args=(os.getppid(),), daemon=True).start()
     fitter = Fitter()
-    while True:
-        method, arguments = calls.get()
-        try:
-            reply = getattr(fitter, method)(*arguments)
-        except BenchError as error:
-            reply = error
-        _send(replies, reply)
-
-
-def _listen(requests: IO[bytes], calls: queue.SimpleQueue) -> None:
-    """Runs beside the agent, so that a worker does not outlive a killed parent."""
     try:
-        while True:
-            calls.put(pickle.load(requests))
-    finally:
-        os._exit(1)
+        while requests.peek(1):
+            method, arguments = pickle.load(requests)
+            try:
+                reply = getattr(fitter, method)(*arguments)
+            except BenchError as error:
+                reply = error
+            _send(replies, reply)
+    except BrokenPipeError:
+        pass
+    os._exit(0)  # without waiting for any thread that the agent left running
+
+
+def _follow_parent(parent: int) -> None:
+    """Runs beside the agent, so that a worker in a long fit does not outlive a killed parent."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 def _send(pipe: IO[bytes], message: Any) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from simudice_bench.mdp.dynamic_programming import policy_metrics
 from simudice_bench.mdp.policy import as_policy
@@ -23,6 +24,10 @@ def evaluate(policy: Any, env: str | gym.Env | Task, horizon: int | None = None)
     """Score a policy by dynamic programming on the environment's table, without sampling."""
     task = make_task(env, horizon)
     table = task.table
-    probabilities = as_policy(policy, table.n_states, table.n_actions, task.horizon)
-    total, success, per_step = policy_metrics(table, probabilities, task.horizon, task.goals)
+    return evaluate_checked(as_policy(policy, table.n_states, table.n_actions, task.horizon), task)
+
+
+def evaluate_checked(probabilities: np.ndarray, task: Task) -> Evaluation:
+    """For a policy that has passed `as_policy`."""
+    total, success, per_step = policy_metrics(task.table, probabilities, task.horizon, task.goals)
     return Evaluation(total, success, per_step, task.score(total), task.horizon)

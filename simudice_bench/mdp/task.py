@@ -1,7 +1,8 @@
 """An environment's table with a horizon: all that exact scoring needs."""
 
 import math
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 
 import gymnasium as gym
@@ -59,6 +60,9 @@ class Task:
         return scale_return(expected_return, self.floor, self.optimum)
 
 
+_recent_tasks: deque[Task] = deque(maxlen=4)
+
+
 def make_task(env: str | gym.Env | Task, horizon: int | None = None) -> Task:
     """Read and check an environment once, to score many policies on it."""
     if horizon is not None:
@@ -80,4 +84,17 @@ def _read_task(env: gym.Env, horizon: int | None) -> Task:
     horizon = resolve_horizon(env, horizon)
     table = read_table(env)
     probe(env, table, horizon)
-    return Task(env_name(env), table, horizon, goal_states(env))
+    task = Task(env_name(env), table, horizon, goal_states(env))
+    # The table is read each time, since it may have been edited. If it was not, the optimum and
+    # floor of a recent task still hold, and they cost more than scoring a policy does.
+    for recent in tuple(_recent_tasks):
+        if (recent.name, recent.horizon) == (task.name, horizon) and _same_dynamics(recent, task):
+            return recent
+    _recent_tasks.append(task)
+    return task
+
+
+def _same_dynamics(one: Task, other: Task) -> bool:
+    arrays: list[tuple] = [(one.goals, other.goals)]
+    arrays += [(getattr(one.table, f.name), getattr(other.table, f.name)) for f in fields(Table)]
+    return all(np.array_equal(old, new) for old, new in arrays)

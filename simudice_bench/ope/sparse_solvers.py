@@ -6,7 +6,7 @@ import numpy as np
 
 from simudice_bench.errors import BenchError
 
-LARGEST_DIRECT = 1_000  # unknowns; the factors of a larger system can fill in
+LARGEST_DIRECT = 1_000  # unknowns, or else bandwidth; past it, the factors can fill in
 ROUNDING = 1e-12
 RIDGE = 1e-13  # makes the normal equations of a singular matrix solvable
 MAX_PIVOTS = 10_000
@@ -16,7 +16,7 @@ def solve(matrix: Any, target: np.ndarray) -> np.ndarray | None:
     """The x with `matrix @ x = target`, or None if the matrix is singular."""
     from scipy.sparse.linalg import lgmres, splu  # slow to import
 
-    if len(target) > LARGEST_DIRECT:
+    if len(target) > LARGEST_DIRECT and _bandwidth(matrix) > LARGEST_DIRECT:
         solution, failed = lgmres(matrix, target, rtol=ROUNDING, maxiter=200)
         if not failed:
             return solution
@@ -24,6 +24,14 @@ def solve(matrix: Any, target: np.ndarray) -> np.ndarray | None:
         return splu(matrix.tocsc()).solve(target)
     except RuntimeError:
         return None
+
+
+def _bandwidth(matrix: Any) -> int:
+    """After reordering. It is small on a map, where iterating is slow and factoring is fast."""
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    places, entries = reverse_cuthill_mckee(abs(matrix).tocsr()).argsort(), matrix.tocoo()
+    return int(abs(places[entries.row] - places[entries.col]).max(initial=0))
 
 
 def solve_least_squares(matrix: Any, target: np.ndarray) -> np.ndarray:

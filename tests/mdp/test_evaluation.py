@@ -107,6 +107,14 @@ def test_spaces_that_start_at_one():
     assert math.isnan(plain.success_rate)
 
 
+def test_an_edited_table_is_read_again():
+    env, policy = sb.make_env("frozenlake"), random_policy(16, 4)
+    before = sb.evaluate(policy, env)
+    env.unwrapped.P[14][2] = [(1.0, 15, 3, True)]
+    assert sb.evaluate(policy, env).expected_return == pytest.approx(3 * before.expected_return)
+    assert sb.make_task(env).optimum == 3
+
+
 def test_no_score_where_the_optimum_is_the_floor():
     assert math.isnan(sb.evaluate(np.zeros(16, int), "frozenlake", horizon=3).score)
 
