@@ -112,7 +112,10 @@ def _print_results(results: "Results") -> None:
 
     for board in results.boards():
         print(f"{board.coverage}\n")
-        print_table(standings_table(Standings(board)).only(_COLUMNS))
+        standings = Standings(board)
+        print_table(standings_table(standings).only(_COLUMNS))
+        if (ranks := [row.rank for row in standings.rows]) != sorted(ranks):
+            print("\nA rank counts the agents that are significantly better, so noise can lift it.")
         if published := [agent.name for agent in board.agents if agent.published]:
             print(f"\nFrom the published trials: {', '.join(published)}.")
         rival = next((agent for agent in board.agents if agent.name == RIVAL), None)
