@@ -42,7 +42,8 @@ def compare(
         print(f"{comparison.verdict}\n{comparison.board.coverage}")
         print(f"Probability of improvement on raw return: {comparison.probability:.2f}")
         print(f"\n{first} minus {second}:\n")
-        print_table(comparison_table(comparison))
+        table = comparison_table(comparison)
+        print_table(table.only(table.header[:-1]))  # so that it fits 80 columns
 
 
 def report(out: Out = Path("results")) -> None:

@@ -12,12 +12,14 @@ from simudice_bench.data.dataset import Dataset, Origin
 from simudice_bench.data.env_spec import describe_env
 from simudice_bench.data.episode import Episode
 from simudice_bench.errors import BenchError, check_choice, check_integer, check_number
-from simudice_bench.limits import MAX_EPISODES, MAX_PLANNING_STEPS
+from simudice_bench.limits import MAX_EPISODES, MAX_PLANNING_STEPS, MAX_STEPS
 from simudice_bench.mdp.environments import env_spaces, make_env
 from simudice_bench.mdp.policy import as_policy, greedy_policy, with_exploration
 from simudice_bench.mdp.stepping import Played, play
 from simudice_bench.mdp.task import make_task
 from simudice_bench.seeding import array_checksum, stream
+
+FORECAST_FROM = 100_000  # steps; enough to tell that the rest would pass the limit
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,15 @@ def collect_dataset(env: str | gym.Env, *, behavior: Any = None, **options: Any)
 
     # Datasets that share a seed but not a behaviour get independent episodes.
     rng = stream("collect", recipe.seed, array_checksum(policy.round(9)))
-    reset_seeds = []
+    reset_seeds, n_steps = [], 0
 
     def logged(played: Played) -> Episode:
+        nonlocal n_steps
         reset_seeds.append(played.reset_seed)
+        n_steps += len(played.actions)
+        if n_steps > FORECAST_FROM and len(reset_seeds) >= 10:
+            forecast = n_steps * recipe.episodes // len(reset_seeds)
+            check_integer("The likely number of steps", forecast, 0, MAX_STEPS)
         terminated, truncated = np.zeros((2, len(played.actions)), dtype=bool)
         terminated[-1], truncated[-1] = played.terminated, played.truncated
         return Episode(played.observations, played.actions, played.rewards, terminated, truncated)

@@ -115,7 +115,7 @@ def datasets_table(standings: Standings) -> Table:
 
 def comparison_table(comparison: Comparison) -> Table:
     return Table(
-        ["Dataset", "Score", "95% interval", "Raw return", "95% interval", "P(higher)"],
+        ["Dataset", "Score", "95% interval", "Raw return", "Its interval", "P(higher)"],
         [
             [
                 Cell(short_id(row["dataset"])),

@@ -165,3 +165,8 @@ def test_bad_options_write_nothing(store, options, cause):
 def test_a_misspelt_option():
     with pytest.raises(sb.BenchError, match="Did you mean 'epsilon'"):
         sb.collect_dataset("frozenlake", epsilom=0.1)
+
+
+def test_a_collection_that_would_pass_the_step_limit_is_refused_early():
+    with pytest.raises(sb.BenchError, match="likely number of steps is 1,000,000,000, past"):
+        sb.collect_dataset("cliffwalking", behavior=[0] * 48, episodes=10**6, horizon=1_000)
