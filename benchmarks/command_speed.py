@@ -36,9 +36,9 @@ def main():
     one = report("`run --agent simudice --seeds 200 --jobs 1`", *long_run(1))
     two = report("The same with `--jobs 2`", *long_run(2))
     report("`compare`", "compare", "simudice", "dyna-q", repeats=2)
-    report("`compare`, 200 seeds", "compare", "simudice", "dyna-q", "--out", "long")
+    report("`compare`, 200 seeds", "compare", "simudice", "dyna-q", "--out", "long2")
     report("`report`", "report", repeats=2)
-    report("`report`, 200 seeds", "report", "--out", "long")
+    report("`report`, 200 seeds", "report", "--out", "long2")
     report("`agents check`", "agents", "check", "trivial.py:uniform")
     report("`evaluate`", "evaluate", "policy.npy", "--env", "taxi", repeats=2)
     report("`datasets generate`, Taxi", "datasets", "generate", "me/taxi-v0", "--env", "taxi")
@@ -55,7 +55,7 @@ def main():
 
 
 def long_run(jobs):
-    return "run", "--agent", "simudice", "--seeds", 200, "--jobs", jobs, "--out", "long"
+    return "run", "--agent", "simudice", "--seeds", 200, "--jobs", jobs, "--out", f"long{jobs}"
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain
@@ -49,7 +50,7 @@ def benchmark(
     seeds = check_integer("seeds", seeds, 1)
     most_trials = len(entrants) * len(ids) * len(sizes or SIZES) * seeds
     check_integer("The number of trials", most_trials, 1, MAX_TRIALS)
-    n_lanes = count_jobs(jobs)
+    n_lanes = min(count_jobs(jobs), most_trials)
     if timeout is not None:
         timeout = check_number("timeout", timeout, 0, MAX_TIMEOUT, open_low=True)
     if resume and out is None:
@@ -64,7 +65,11 @@ def benchmark(
     with ExitStack() as stack:
         client = stack.enter_context(connect(scheduler)) if scheduler else None
         lanes = [stack.enter_context(closing(Lane(timeout))) for _ in range(n_lanes)]
-        problems = _prepare_all(ids, sizes, env)
+        with ThreadPoolExecutor(len(lanes)) as pool:
+            # Workers start while the datasets load. Whatever goes wrong there comes up again below.
+            for lane in lanes if entrants[0].shares_worker and not client else ():
+                pool.submit(lane.ask, entrants[0], "warm_up")
+            problems = _prepare_all(ids, sizes, env)
         ledgers = [Ledger(entrant, lanes[0], problems, seeds) for entrant in entrants]
         if folder:
             folder.claim()

@@ -19,7 +19,7 @@ def reproduce(
     """Rerun the SimuDICE thesis's experiments, with controls.
 
     Writes Figures 4 to 8, the comparison with the authors' Taxi curves, paired differences and a
-    sweep of lambda. Takes about two minutes on two cores.
+    sweep of lambda. Takes a minute or two on two cores.
     """
     from simudice_bench.reproduce import reproduction
     from simudice_bench.reproduce.published import published_errors

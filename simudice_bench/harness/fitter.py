@@ -5,6 +5,7 @@ import random
 import sys
 import tempfile
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -90,7 +91,8 @@ class Fitter:
     def warm_up(self) -> None:
         """Compile a built-in agent's kernels, which a time limit must not count against it."""
         tiny = Dataset.from_episodes([Episode([0, 1], [0], [1.0], [True], [False])], 2, 2)
-        instantiate(self._target, self._parameters).fit(tiny, stream("warm-up"))
+        with suppress(Exception):  # a real trial will report it
+            instantiate(self._target, self._parameters).fit(tiny, stream("warm-up"))
 
     def sources_hold(self, recorded: dict[str, str]) -> bool:
         """Whether every module in `recorded` would still be imported with the same contents."""
