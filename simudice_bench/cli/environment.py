@@ -1,7 +1,5 @@
 """The options that name an environment on the command line."""
 
-import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -29,11 +27,12 @@ Horizon = Annotated[
 
 
 def open_env(name: str, items: list[str] | None = None) -> "gym.Env":
+    from simudice_bench.harness.agents import search_working_folder
     from simudice_bench.harness.specs import parse_value
     from simudice_bench.mdp.environments import make_env
 
-    if ":" in name:  # as with `python -m`; a console script leaves this folder out
-        sys.path.append(str(Path.cwd()))
+    if ":" in name:
+        search_working_folder()
     arguments: dict[str, Any] = {}
     for item in items or ():
         key, _, text = (part.strip() for part in item.partition("="))

@@ -53,11 +53,16 @@ def import_target(spec: Spec) -> tuple[ModuleType, Any]:
         ) from None
 
 
+def search_working_folder() -> None:
+    """Let imports find it, as under `python -m`; a console script leaves it out."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+
+
 def _import_module(name: str) -> ModuleType:
     if not all(part.isidentifier() for part in name.split(".")):
         raise BenchError(f"{name!r} is neither a module name nor a file that ends in .py.")
-    if str(Path.cwd()) not in sys.path:  # as with `python -m`; a console script leaves it out
-        sys.path.append(str(Path.cwd()))
+    search_working_folder()
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:

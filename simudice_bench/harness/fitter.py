@@ -105,14 +105,14 @@ class Fitter:
         name, file = self._module.__name__, sources.module_file(self._module)
         if file is None or not sources.is_local(name, file):
             return {}
-        imported = map(sources.module_file, sys.modules.copy().values())
-        local = [each for each in imported if each and sources.is_local("", each)]
+        local = [
+            path
+            for imported, module in sys.modules.copy().items()
+            if (path := sources.module_file(module)) and sources.is_local(imported, path)
+        ]
         root = sources.import_root(name, file)
-        ours = Path(sources.__file__).parents[1]
         # The agent's own file comes first.
-        return {file.relative_to(root).as_posix(): b""} | sources.bundle(
-            root, [each for each in local if not each.is_relative_to(ours)]
-        )
+        return {file.relative_to(root).as_posix(): b""} | sources.bundle(root, local)
 
     def _seed_numba(self, seed: int) -> None:
         if "numba" in sys.modules and not self._entrant.is_built_in:

@@ -44,11 +44,13 @@ class Ledger:
             self._check_same_agent(stored)
         if self.entrant.spec is None:
             return  # nothing could tell a later run that it has the same agent
-        attempts = list(read_attempts(folder.journal_path(name)))
-        if stored is not None:
-            attempts.append(Attempt(stored.identity, stored.sources, dict(stored.outcomes())))
+        attempts = read_attempts(folder.journal_path(name))
         valid = [attempt for attempt in attempts if self._still_valid(attempt, lane)]
-        self._stored_is_valid = stored is not None and any(each is attempts[-1] for each in valid)
+        if stored is not None:
+            finished = Attempt(stored.identity, stored.sources, dict(stored.outcomes()))
+            self._stored_is_valid = self._still_valid(finished, lane)
+            if self._stored_is_valid:
+                valid.append(finished)
         for attempt in valid:
             self._sources |= attempt.sources
             # Failures run again: the cause may have been the machine or the timeout.

@@ -29,6 +29,7 @@ from simudice_bench.results.ope_trials import (
     Grid,
     Source,
 )
+from simudice_bench.results.trials import rounded
 from simudice_bench.seeding import array_checksum
 
 
@@ -47,7 +48,7 @@ def prepare_exam(dataset_id: str, env: Any = None) -> Exam:
     data = load_dataset(dataset_id)
     task, behavior = dataset_task(data, env), data.origin.behavior
     policies = target_policies(task, data.origin.behavior_q)
-    values = [_digits(true_value(policy, task, GAMMA), 9) for policy in policies]
+    values = [rounded(true_value(policy, task, GAMMA), 9) for policy in policies]
     if min(values) == max(values):
         raise BenchError(
             f"{dataset_id} cannot be scored: every target policy has the value {values[0]:g}. "
@@ -105,9 +106,4 @@ def _measure(
         ratio_error = abs(result.ratios * frequencies - truth).sum() / truth.sum()
     diagnostics = round(ratio_error, 9), result.uncovered, result.effective_sample_size
     value = check_number("The estimator's value", result.value)
-    return [_digits(value, 9), *(_digits(each, 4) for each in diagnostics)]
-
-
-def _digits(value: float, digits: int) -> float:
-    """Few enough that equal values tie, whatever the processor does to their last bits."""
-    return float(f"{value:.{digits}g}") + 0.0
+    return [rounded(value, 9), *(rounded(each, 4) for each in diagnostics)]

@@ -8,7 +8,7 @@ import numpy as np
 from markupsafe import Markup
 
 from simudice_bench.report.charts import Axis, Chart, Line, Style, style, svg
-from simudice_bench.report.tables import Cell, Table, interval, number, short_id
+from simudice_bench.report.tables import Cell, Table, interval, number, ranking_table, short_id
 from simudice_bench.report.templating import render
 from simudice_bench.results import ope_scores as scores
 from simudice_bench.results.ope_results import OpeBoard, OpeResults
@@ -171,11 +171,7 @@ def ope_table(rows: list[OpeStanding]) -> Table:
         "Ratio error": [number(r.ratio_error, ".2f") for r in rows],
         "ESS": [number(r.effective_sample_size, ".0f") for r in rows],
     }
-    if any(row.failed for row in rows):
-        columns["Failed"] = [number(r.failed, ".0f") for r in rows]
-    if any(row.published for row in rows):
-        columns["Source"] = [Cell("published" if r.published else "run here") for r in rows]
-    return Table(list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)])
+    return ranking_table(columns, rows)
 
 
 def _chart(across: Axis, title: str, label: str, lines: list[Line]) -> Chart:

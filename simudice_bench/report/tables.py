@@ -3,13 +3,14 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from simudice_bench.data.suites import STANDARD_IDS
 from simudice_bench.report import escaping
 from simudice_bench.results.comparison import Comparison
-from simudice_bench.results.standings import TARGET_SCORE, Standings
+from simudice_bench.results.ope_scores import OpeStanding
+from simudice_bench.results.standings import TARGET_SCORE, Standing, Standings
 from simudice_bench.results.statistics import mean_interval
 
 MISSING = "n/a"
@@ -79,6 +80,12 @@ def standings_table(standings: Standings) -> Table:
         f"Episodes to {TARGET_SCORE}": [number(r.episodes_to_90, ".0f") for r in rows],
         "Seeds": [number(r.seeds, ".0f") for r in rows],
     }
+    return ranking_table(columns, rows)
+
+
+def ranking_table(columns: dict[str, list[Cell]], rows: Sequence[Standing | OpeStanding]) -> Table:
+    """`columns`, followed by failures and sources if any row has them to show."""
+    columns = dict(columns)
     if any(row.failed for row in rows):
         columns["Failed"] = [number(r.failed, ".0f") for r in rows]
     if any(row.published for row in rows):

@@ -86,9 +86,8 @@ class Results:
     ) -> Comparison:
         """`first` minus `second`, paired on the datasets, sizes and seeds that both have."""
         # A built-in agent may be here twice, run on a part and published whole.
-        versions = [
-            [a for a in self.candidates if a.name == self.find(n).name] for n in (first, second)
-        ]
+        names = self.find(first).name, self.find(second).name
+        versions = [[agent for agent in self.candidates if agent.name == name] for name in names]
         pair = list(max(product(*versions), key=_paired_trials))
         scope = self._shared_scope(pair, suite, datasets, each_needed=True)
         if all(agent.published for agent in pair) and not (suite or datasets):
@@ -163,9 +162,9 @@ class Results:
             scopes = [within(scope, SUITES[suite]) for scope in scopes]
         if datasets is not None:
             ids = [datasets] if isinstance(datasets, str) else list(datasets)
+            known = sorted({setting.id for agent in agents for setting in agent.blocks})
             for dataset_id in ids:
-                known = {setting.id for agent in agents for setting in agent.blocks}
-                check_choice("dataset", dataset_id, sorted(known))
+                check_choice("dataset", dataset_id, known)
             scopes = [within(scope, ids) for scope in scopes]
         scopes = scopes if each_needed else [scope for scope in scopes if scope]
         if not scopes:

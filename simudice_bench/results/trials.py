@@ -24,9 +24,9 @@ COLUMNS = ("agent", "dataset", "episodes", "seed", *METRICS, "error")
 FAILED = (math.nan, math.nan, math.nan, 0.0)
 
 
-def rounded(value: float) -> float:
-    """To 12 digits, which a spreadsheet keeps and a processor's last bits seldom reach."""
-    return float(f"{value:.12g}") + 0.0
+def rounded(value: float, digits: int = 12) -> float:
+    """To few enough digits to survive a spreadsheet and hide a processor's last bits."""
+    return float(f"{value:.{digits}g}") + 0.0
 
 
 def agree(old: tuple | np.ndarray, new: tuple | np.ndarray) -> bool:
