@@ -9,11 +9,12 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     {"__main__"},
     {"cli"},
-    {"reproduce", "running", "running_ope"},
+    {"reproduce", "studies", "running", "running_ope"},
     {"harness", "report"},
     {"results"},
     {"ope"},
     {"data"},
+    {"envs"},
     {"mdp"},
     {"compilation", "errors", "files", "limits", "seeding", "__version__"},
 ]
@@ -42,7 +43,7 @@ def home(public_name):
 @pytest.mark.parametrize("part", sorted(DEPTHS.keys() - {"__version__"}))
 def test_imports_run_one_way(part):
     package = ROOT / "simudice_bench"
-    files = [*package.glob(f"{part}.py"), *package.glob(f"{part}/*.py")]
+    files = [*package.glob(f"{part}.py"), *package.glob(f"{part}/**/*.py")]
     assert files
     for file in files:
         if file.name != "starter_agent.py":

@@ -1,6 +1,6 @@
 """Tianshou's DQN, discrete BCQ and discrete CQL, each with tables in place of networks.
 
-The defaults come from benchmarks/tianshou_settings.py; docs/tianshou.md says how.
+The defaults come from benchmarks/quality/tianshou_settings.py; docs/tianshou.md says how.
 """
 
 from __future__ import annotations

@@ -29,8 +29,8 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is al
 @app.command("list")
 def list_datasets(suite: Suite = None) -> None:
     """Show the standard datasets and all others in the Minari store."""
+    from simudice_bench.data.minari.store import store_root, stored_ids, stored_metadata
     from simudice_bench.data.standard import frozen_record
-    from simudice_bench.data.store import store_root, stored_ids, stored_metadata
     from simudice_bench.report.tables import Cell, Table
 
     suites = {each: name for name, ids in SUITES.items() for each in ids}
@@ -138,7 +138,7 @@ def verify(ids: Ids = None, suite: Suite = None) -> None:
     By default: every standard dataset, and every one that you generated. Damage gives status 1.
     """
     from simudice_bench.data.loading import check_known
-    from simudice_bench.data.store import METADATA_KEY, stored_ids, stored_metadata
+    from simudice_bench.data.minari.store import METADATA_KEY, stored_ids, stored_metadata
     from simudice_bench.data.upkeep import verify_dataset
 
     chosen = _chosen(ids, suite)
@@ -202,8 +202,8 @@ def _chosen(ids: list[str] | None, suite: str | None) -> list[str]:
 
 def _generate_own(dataset_id: str, env: Any, options: dict[str, Any], overwrite: bool) -> None:
     from simudice_bench.data.generation import generate_dataset
+    from simudice_bench.data.minari.store import dataset_folder
     from simudice_bench.data.policy_file import read_policy
-    from simudice_bench.data.store import dataset_folder
 
     if "behavior" in options:
         options["behavior"] = read_policy(options["behavior"])

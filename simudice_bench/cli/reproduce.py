@@ -21,9 +21,9 @@ def reproduce(
     Writes Figures 4 to 8, the comparison with the authors' Taxi curves, paired differences and a
     sweep of lambda. Takes a minute or two on two cores.
     """
-    from simudice_bench.reproduce import reproduction
-    from simudice_bench.reproduce.published import published_errors
-    from simudice_bench.reproduce.summary_page import errors_table
+    from simudice_bench.studies.thesis import reproduction
+    from simudice_bench.studies.thesis.published import published_errors
+    from simudice_bench.studies.thesis.summary_page import errors_table
 
     trials = reproduction.reproduce(out, seeds, jobs)
     print("Mean absolute error in per-step reward, against the authors' Taxi curves:\n")

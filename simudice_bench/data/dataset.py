@@ -60,6 +60,10 @@ class Dataset:
     n_actions: int
     horizon: int
     origin: Origin = field(default_factory=Origin)
+    features: np.ndarray | None = None  # (S, ...) the observation that each state stands for
+    propensities: np.ndarray | None = None  # (N,) the behaviour's probability of each logged action
+    state_labels: np.ndarray | None = None  # (S,) as the user's file names them
+    action_labels: np.ndarray | None = None  # (A,)
 
     def __post_init__(self) -> None:
         for name, dtype in COLUMNS.items():
@@ -166,11 +170,15 @@ class Dataset:
         if origin.reset_seeds is not None:
             origin = replace(origin, reset_seeds=origin.reset_seeds[episodes])
         columns = {name: getattr(self, name)[rows] for name in STEP_COLUMNS}
+        if self.propensities is not None:
+            columns["propensities"] = self.propensities[rows]
         return replace(self, **columns, episode_lengths=lengths, origin=origin)
 
     def anonymous(self) -> "Dataset":
-        """What an agent may see: the episodes, the sizes of the spaces and the horizon."""
-        return replace(self, origin=Origin())
+        """What an agent may see: the episodes, the sizes of the spaces, horizon and features."""
+        return replace(
+            self, origin=Origin(), propensities=None, state_labels=None, action_labels=None
+        )
 
     def to_d4rl(self, *, one_hot: bool = False) -> dict[str, Any]:
         """D4RL's arrays, with `n_states` and `n_actions`. No step is both terminal and timeout."""

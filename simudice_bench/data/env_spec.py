@@ -7,8 +7,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from simudice_bench.envs.reading import TRANSPARENT_WRAPPERS, read_table
 from simudice_bench.errors import BenchError
-from simudice_bench.mdp.reading import TRANSPARENT_WRAPPERS, read_table
 from simudice_bench.mdp.task import Task
 
 RENAMED = {

@@ -6,12 +6,12 @@ from typing import Any
 import gymnasium as gym
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.minari_writer import check_place, write_minari
+from simudice_bench.data.minari.store import is_stored
+from simudice_bench.data.minari.writer import check_place, write_minari
 from simudice_bench.data.recipe import collect_dataset
-from simudice_bench.data.store import is_stored
 from simudice_bench.data.suites import STANDARD_IDS
+from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError
-from simudice_bench.mdp.task import make_task
 
 
 def generate_dataset(

@@ -2,10 +2,10 @@
 
 import warnings
 
-from simudice_bench.data import cache
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.minari import cache
+from simudice_bench.data.minari.store import is_stored, store_root, stored_ids
 from simudice_bench.data.standard import install_standard, read_frozen
-from simudice_bench.data.store import is_stored, store_root, stored_ids
 from simudice_bench.data.suites import STANDARD_IDS
 from simudice_bench.errors import BenchError, suggestion
 
@@ -22,7 +22,7 @@ def load_dataset(dataset_id: str) -> Dataset:
     stamp = cache.stamp(dataset_id)
     data = cache.read_cache(dataset_id, stamp)
     if data is None:
-        from simudice_bench.data.minari_reader import read_minari  # Minari is slow to import
+        from simudice_bench.data.minari.reader import read_minari  # Minari is slow to import
 
         data = read_minari(dataset_id)
         if cache.stamp(dataset_id) != stamp:

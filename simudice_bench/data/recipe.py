@@ -11,12 +11,12 @@ from simudice_bench.data.behavior import EPSILON, train_behavior
 from simudice_bench.data.dataset import Dataset, Origin
 from simudice_bench.data.env_spec import describe_env
 from simudice_bench.data.episode import Episode
+from simudice_bench.envs.environments import env_spaces, make_env
+from simudice_bench.envs.stepping import Played, play
+from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_choice, check_integer, check_number
 from simudice_bench.limits import MAX_EPISODES, MAX_PLANNING_STEPS, MAX_STEPS
-from simudice_bench.mdp.environments import env_spaces, make_env
 from simudice_bench.mdp.policy import as_policy, greedy_policy, with_exploration
-from simudice_bench.mdp.stepping import Played, play
-from simudice_bench.mdp.task import make_task
 from simudice_bench.seeding import array_checksum, stream
 
 FORECAST_FROM = 100_000  # steps; enough to tell that the rest would pass the limit

@@ -5,10 +5,10 @@ import gymnasium as gym
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.env_spec import rebuild_env
 from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
+from simudice_bench.envs.consistency import describe_step, match_outcomes
+from simudice_bench.envs.tasks import evaluate, make_task
 from simudice_bench.errors import BenchError
-from simudice_bench.mdp.consistency import describe_step, match_outcomes
-from simudice_bench.mdp.evaluation import evaluate
-from simudice_bench.mdp.task import Task, make_task
+from simudice_bench.mdp.task import Task
 
 _FIX = "Pass the environment that it was collected in, with env= (--env)."
 

@@ -45,7 +45,7 @@ def read_frozen(dataset_id: str) -> Dataset:
 
 def install_standard(data: Dataset, *, overwrite: bool = False) -> bool:
     """Put a standard dataset in the Minari store. Returns False if a copy was there and stays."""
-    from simudice_bench.data.minari_writer import write_minari  # Minari is slow to import
+    from simudice_bench.data.minari.writer import write_minari  # Minari is slow to import
 
     dataset_id = str(data.origin.id)
     summary = frozen_record(dataset_id)["summary"]

@@ -2,6 +2,10 @@
 
 from typing import Any
 
+SIZES = (5, 10, 20, 50, 100, 200, 500)  # episodes
+SEEDS = 20
+FRESH = "+fresh"  # ends the id of a standard dataset whose episodes each seed collects anew
+
 _EPSILONS = ("eps10", "eps40", "eps70")
 _KINDS: dict[str, dict[str, Any]] = {
     "eps10": {"epsilon": 0.1},
@@ -30,3 +34,8 @@ def standard_recipe(dataset_id: str) -> tuple[str, dict[str, Any]]:
     """A standard dataset's environment name, and the options that `collect_dataset` takes."""
     _, env, name = dataset_id.split("/")
     return env, dict(_KINDS[name.removesuffix("-v0")])
+
+
+def standard_grid(dataset_id: str) -> tuple[tuple[int, ...], int]:
+    """The sizes and the number of seeds at which agents run on a dataset by default."""
+    return SIZES, SEEDS

@@ -9,13 +9,13 @@ from simudice_bench.data.cards import card, summarise
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.flat_file import write_flat
 from simudice_bench.data.loading import check_known
-from simudice_bench.data.minari_reader import read_minari
+from simudice_bench.data.minari.reader import read_minari
+from simudice_bench.data.minari.store import is_stored, stored_metadata
 from simudice_bench.data.recipe import collect_dataset
-from simudice_bench.data.store import is_stored, stored_metadata
 from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
+from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError
 from simudice_bench.files import json_text, write_atomically
-from simudice_bench.mdp.task import make_task
 
 
 def rebuild_standard(dataset_id: str) -> Dataset:

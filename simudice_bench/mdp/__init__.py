@@ -1,1 +1,1 @@
-"""Environments as tables, and what can be computed exactly from them."""
+"""Tables, policies and dynamic programming. Nothing here knows Gymnasium."""

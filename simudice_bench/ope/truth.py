@@ -8,10 +8,11 @@ import numpy as np
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.model import empirical_model
 from simudice_bench.data.scoring import dataset_task
+from simudice_bench.envs.tasks import make_task
 from simudice_bench.mdp.occupancy import occupancy
 from simudice_bench.mdp.policy import as_policy
 from simudice_bench.mdp.table import Table
-from simudice_bench.mdp.task import Task, make_task
+from simudice_bench.mdp.task import Task
 from simudice_bench.ope.problem import check_dataset, ratios_to_data
 
 

@@ -1,1 +1,1 @@
-"""The experiments of the SimuDICE thesis, and controls for them."""
+"""The control agent of the thesis study, under the name that its tables give as its spec."""

@@ -9,7 +9,7 @@ import pytest
 
 import simudice_bench as sb
 from minari_support import FOREIGN, edit_metadata, edit_step, hdf5_path, played, write_foreign
-from simudice_bench.data import minari_reader
+from simudice_bench.data.minari import reader as minari_reader
 from support import RandomMDP
 
 pytestmark = pytest.mark.usefixtures("store")

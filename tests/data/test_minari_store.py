@@ -11,9 +11,9 @@ import pytest
 
 import simudice_bench as sb
 from minari_support import played
-from simudice_bench.data import minari_writer
-from simudice_bench.data.minari_reader import read_minari
-from simudice_bench.data.store import stored_ids
+from simudice_bench.data.minari import writer as minari_writer
+from simudice_bench.data.minari.reader import read_minari
+from simudice_bench.data.minari.store import stored_ids
 
 pytestmark = pytest.mark.usefixtures("store")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -26,7 +26,7 @@ STANDARD = "simudice/frozenlake/eps10-v0"
 PAUSING_WRITER = f"""
 import sys
 import simudice_bench as sb
-from simudice_bench.data import minari_writer
+from simudice_bench.data.minari import writer as minari_writer
 
 def pausing(path, data, write=minari_writer._write_episodes):
     write(path, data)

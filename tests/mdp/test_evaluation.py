@@ -77,8 +77,8 @@ def enumerate_paths(env, policy, state, total, step, horizon):
 
 @given(st.integers(0, 10_000), st.integers(1, 4))
 def test_metrics_equal_a_sum_over_every_trajectory(seed, horizon):
+    from simudice_bench.envs.reading import read_table
     from simudice_bench.mdp.dynamic_programming import policy_metrics
-    from simudice_bench.mdp.reading import read_table
 
     env = RandomMDP(3, 2, seed, branching=2, ending=0.3)
     policy = np.array([random_policy(3, 2, seed + step) for step in range(horizon)])

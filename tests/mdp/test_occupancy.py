@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simudice_bench as sb
-from simudice_bench.mdp.reading import read_table
+from simudice_bench.envs.reading import read_table
 from support import RandomMDP, random_policy
 
 

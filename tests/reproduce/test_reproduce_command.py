@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.reproduce import reproduction
-from simudice_bench.reproduce.experiments import CONTRASTS
 from simudice_bench.results.folder import Folder
+from simudice_bench.studies.thesis import reproduction
+from simudice_bench.studies.thesis.experiments import CONTRASTS
 
 PLOTS = [*(f"figure{number}" for number in range(4, 9)), "published", "controls", "lambda"]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from simudice_bench.reproduce.summary_page import estimate
+from simudice_bench.studies.thesis.summary_page import estimate
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.reproduce.experiments import FIGURES, PUBLISHED, SIZES, SWEEP, plan
-from simudice_bench.reproduce.published import published_curves, published_errors
-from simudice_bench.reproduce.trials import run_trials
-from simudice_bench.reproduce.variants import THESIS_SETTINGS, dyna_q, simudice
+from simudice_bench.studies.thesis.experiments import FIGURES, PUBLISHED, SIZES, SWEEP, plan
+from simudice_bench.studies.thesis.published import published_curves, published_errors
+from simudice_bench.studies.thesis.trials import run_trials
+from simudice_bench.studies.thesis.variants import THESIS_SETTINGS, dyna_q, simudice
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from simudice_bench.report.charts import DASHES, Axis, Chart, Line, style, svg
-from simudice_bench.reproduce.experiments import (
+from simudice_bench.studies.thesis.experiments import (
     ENVS,
     EPSILONS,
     LAMBDAS,

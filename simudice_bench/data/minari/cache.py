@@ -8,7 +8,7 @@ from pathlib import Path
 from simudice_bench import __version__
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.flat_file import read_flat, write_flat
-from simudice_bench.data.store import dataset_folder
+from simudice_bench.data.minari.store import dataset_folder
 
 FILE_NAME = ".simudice-bench-cache.npz"
 

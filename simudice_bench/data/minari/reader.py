@@ -13,9 +13,9 @@ from minari.serialization import deserialize_space
 from simudice_bench.data.dataset import Dataset, Origin
 from simudice_bench.data.env_spec import rebuild_env
 from simudice_bench.data.episode import Episode, check_size
-from simudice_bench.data.store import BEHAVIOR_FILE, METADATA_KEY, dataset_folder
+from simudice_bench.data.minari.store import BEHAVIOR_FILE, METADATA_KEY, dataset_folder
+from simudice_bench.envs.environments import HORIZON, discrete_spaces
 from simudice_bench.errors import BenchError
-from simudice_bench.mdp.environments import HORIZON, discrete_spaces
 
 
 def read_minari(dataset_id: str) -> Dataset:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from simudice_bench.reproduce.published import PUBLISHED_EPSILONS, PUBLISHED_VARIANTS
-from simudice_bench.reproduce.variants import (
+from simudice_bench.studies.thesis.published import PUBLISHED_EPSILONS, PUBLISHED_VARIANTS
+from simudice_bench.studies.thesis.variants import (
     FLAT_RATIOS,
     Q_LEARNING,
     Variant,

@@ -1,6 +1,6 @@
 """Take plan-or-clone apart, then try it on environments that it was not designed on.
 
-Run: python benchmarks/plan_or_clone_ablation.py
+Run: python benchmarks/quality/plan_or_clone_ablation.py
 """
 
 import sys
@@ -13,13 +13,14 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 from lookalikes import SIZES, mean_scores, sized_cases, suite_cases
-from timing import header, row
 
 import simudice_bench as sb
 from simudice_agents import action_noise, plan_or_clone, surprises
 from simudice_agents.plan_or_clone import PlanOrClone
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path += [str(Path(__file__).parents[2] / each) for each in ("tests", "benchmarks/speed")]
+from timing import header, row
+
 from support import RandomMDP
 
 SEEDS = range(4000, 4005)  # none was used in the design

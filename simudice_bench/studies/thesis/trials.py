@@ -6,9 +6,9 @@ import pandas as pd
 
 import simudice_bench as sb
 from simudice_bench.harness.progress import progress_bar
-from simudice_bench.reproduce.experiments import SIZES, Plan
-from simudice_bench.reproduce.variants import Variant
 from simudice_bench.seeding import stream
+from simudice_bench.studies.thesis.experiments import SIZES, Plan
+from simudice_bench.studies.thesis.variants import Variant
 
 FIRST_DATA_SEED = 1_000  # clear of the standard datasets, which use seed 0
 RECORDED = ("per_step_reward", "expected_return", "success_rate", "score")

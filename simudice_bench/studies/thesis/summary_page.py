@@ -4,7 +4,7 @@ import pandas as pd
 
 from simudice_bench import __version__
 from simudice_bench.report.tables import Cell, Table, interval, number
-from simudice_bench.reproduce.experiments import ENVS, EPSILONS, FIGURES, METRICS
+from simudice_bench.studies.thesis.experiments import ENVS, EPSILONS, FIGURES, METRICS
 
 _STYLES = {"per_step_reward": "+.3f", "score": "+.1f"}
 _INTRODUCTION = """\

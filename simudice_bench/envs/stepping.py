@@ -7,8 +7,8 @@ from typing import NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from simudice_bench.envs.environments import env_name, env_spaces, time_limit
 from simudice_bench.errors import BenchError
-from simudice_bench.mdp.environments import env_name, env_spaces, time_limit
 
 
 class Played(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from simudice_bench.envs.environments import env_name, env_spaces, wrappers
 from simudice_bench.errors import BenchError
-from simudice_bench.mdp.environments import env_name, env_spaces, wrappers
 from simudice_bench.mdp.table import Table
 
 # These override `step` or `reset` but pass observations, actions and rewards through.

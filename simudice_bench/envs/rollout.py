@@ -8,13 +8,13 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from simudice_bench.envs.environments import env_spaces, goal_states, make_env, resolve_horizon
+from simudice_bench.envs.stepping import play
+from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.limits import MAX_EPISODES
-from simudice_bench.mdp.environments import env_spaces, goal_states, make_env, resolve_horizon
 from simudice_bench.mdp.evaluation import Evaluation
 from simudice_bench.mdp.policy import as_policy
-from simudice_bench.mdp.stepping import play
-from simudice_bench.mdp.task import make_task
 from simudice_bench.seeding import stream
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from simudice_bench.reproduce.experiments import (
+from simudice_bench.results.statistics import stratified_interval
+from simudice_bench.studies.thesis.experiments import (
     CONTRASTS,
     EPSILONS,
     METRICS,
@@ -14,8 +15,7 @@ from simudice_bench.reproduce.experiments import (
     Contrast,
     Figure,
 )
-from simudice_bench.reproduce.published import published_curves
-from simudice_bench.results.statistics import stratified_interval
+from simudice_bench.studies.thesis.published import published_curves
 
 _CELL = ["env", "epsilon", "agent"]
 

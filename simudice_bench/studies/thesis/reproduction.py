@@ -8,14 +8,14 @@ from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.files import write_atomically
 from simudice_bench.harness.local import count_jobs
 from simudice_bench.limits import MAX_TRIALS
-from simudice_bench.reproduce import summaries
-from simudice_bench.reproduce.experiments import FIGURES, SIZES, plan
-from simudice_bench.reproduce.plots import figure_svg, sweep_svg
-from simudice_bench.reproduce.published import published_errors
-from simudice_bench.reproduce.summary_page import summary_page
-from simudice_bench.reproduce.trials import run_trials
 from simudice_bench.results.folder import MARKER, Folder
 from simudice_bench.results.text import csv_text
+from simudice_bench.studies.thesis import summaries
+from simudice_bench.studies.thesis.experiments import FIGURES, SIZES, plan
+from simudice_bench.studies.thesis.plots import figure_svg, sweep_svg
+from simudice_bench.studies.thesis.published import published_errors
+from simudice_bench.studies.thesis.summary_page import summary_page
+from simudice_bench.studies.thesis.trials import run_trials
 
 PAGE = "reproduction.md"  # not README.md, which a leaderboard in the same folder would replace
 _DIGITS = 6  # of the summaries; the trials keep more

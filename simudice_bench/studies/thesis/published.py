@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from simudice_bench.reproduce.variants import Q_LEARNING, dyna_q, simudice
+from simudice_bench.studies.thesis.variants import Q_LEARNING, dyna_q, simudice
 
 PUBLISHED_EPSILONS = (0.1, 0.7)
 PUBLISHED_VARIANTS = {  # by the file's columns

@@ -1,6 +1,6 @@
 """Pick each baseline's one setting: at most 12 tried, by the mean of the three suites' scores.
 
-Run: python benchmarks/tune_baselines.py
+Run: python benchmarks/quality/tune_baselines.py
 """
 
 from itertools import product

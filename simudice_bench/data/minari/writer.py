@@ -15,9 +15,9 @@ from gymnasium.envs.registration import EnvSpec
 from h5py import h5a, h5d, h5g, h5s, h5t
 from minari.dataset.minari_storage import MinariStorage
 
-from simudice_bench.data import cache
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.store import (
+from simudice_bench.data.minari import cache
+from simudice_bench.data.minari.store import (
     BEHAVIOR_FILE,
     METADATA_KEY,
     dataset_folder,

@@ -1,6 +1,6 @@
 """Pick the Tianshou agents' learning rates, on data that no suite holds.
 
-Run: python benchmarks/tianshou_settings.py
+Run: python benchmarks/quality/tianshou_settings.py
 """
 
 import time

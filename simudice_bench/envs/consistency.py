@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
 from simudice_bench.compilation import compiled
+from simudice_bench.envs.reading import refusal
+from simudice_bench.envs.stepping import play
 from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.mdp.policy import greedy_policy
-from simudice_bench.mdp.reading import refusal
-from simudice_bench.mdp.stepping import play
 from simudice_bench.mdp.table import Table
 from simudice_bench.seeding import stream
 

@@ -17,11 +17,11 @@ from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 from timing import best_time, header, row, scratch, shown
 
 import simudice_bench as sb
-from simudice_bench.data.minari_reader import read_minari
+from simudice_bench.data.minari.reader import read_minari
 from simudice_bench.harness.specs import default_agents
 from simudice_bench.mdp.dynamic_programming import optimal_values
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from support import RandomMDP
 
 TAXIS = {"Taxi, 1,000 episodes": 1_000, "10,000": 10_000, "100,000": 100_000}

@@ -1,0 +1,1 @@
+"""The Minari store."""

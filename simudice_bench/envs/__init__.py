@@ -1,0 +1,1 @@
+"""Gymnasium environments: the named ones, and reading, checking and stepping any."""
