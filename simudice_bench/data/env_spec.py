@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from simudice_bench.envs.reading import TRANSPARENT_WRAPPERS, read_table
+from simudice_bench.envs.table_env import TableEnv
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.task import Task
 
@@ -23,7 +24,7 @@ ADAPTERS = ("GymV21Environment-v0", "GymV26Environment-v0")
 def describe_env(env: gym.Env, task: Task) -> dict[str, Any] | None:
     """The spec that rebuilds `env` with the task's horizon, or None if there is none."""
     core: Any = env.unwrapped
-    if core.spec is None:
+    if core.spec is None or isinstance(core, TableEnv):
         return None
     arguments = {**core.spec.kwargs}
     arguments.pop("render_mode", None)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simudice_bench.data.columns import Columns
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.files import write_atomically
 
@@ -17,13 +18,11 @@ if TYPE_CHECKING:
     import pandas as pd
     from tianshou.data import ReplayBuffer
 
-    from simudice_bench.data.dataset import Dataset
-
 MAX_ONE_HOT_BYTES = 2**31  # observations and next observations together
 SEED_LIMIT = 2**32  # Tianshou samples with NumPy's RandomState
 
 
-def to_d4rl(data: Dataset, one_hot: bool) -> dict[str, Any]:
+def to_d4rl(data: Columns, one_hot: bool) -> dict[str, Any]:
     observations, next_observations = _observations(data, one_hot)
     return {
         "observations": observations,
@@ -37,7 +36,7 @@ def to_d4rl(data: Dataset, one_hot: bool) -> dict[str, Any]:
     }
 
 
-def to_npz(data: Dataset, path: str | PathLike, one_hot: bool, overwrite: bool) -> Path:
+def to_npz(data: Columns, path: str | PathLike, one_hot: bool, overwrite: bool) -> Path:
     path = _free_path(path, overwrite)
     content = io.BytesIO()
     np.savez_compressed(content, **to_d4rl(data, one_hot))
@@ -45,7 +44,7 @@ def to_npz(data: Dataset, path: str | PathLike, one_hot: bool, overwrite: bool) 
     return path
 
 
-def to_pandas(data: Dataset) -> pd.DataFrame:
+def to_pandas(data: Columns) -> pd.DataFrame:
     import pandas as pd
 
     return pd.DataFrame(
@@ -63,13 +62,13 @@ def to_pandas(data: Dataset) -> pd.DataFrame:
     )
 
 
-def to_csv(data: Dataset, path: str | PathLike, overwrite: bool) -> Path:
+def to_csv(data: Columns, path: str | PathLike, overwrite: bool) -> Path:
     path = _free_path(path, overwrite)
     write_atomically(path, to_pandas(data).to_csv(index=False, lineterminator="\n"))
     return path
 
 
-def to_tianshou(data: Dataset, seed: int, one_hot: bool) -> ReplayBuffer:
+def to_tianshou(data: Columns, seed: int, one_hot: bool) -> ReplayBuffer:
     seed = check_integer("seed", seed, 0, SEED_LIMIT - 1)
     require_tianshou()
     from tianshou.data import Batch, ReplayBuffer
@@ -104,12 +103,12 @@ def require_tianshou() -> None:
         ) from error
 
 
-def _sizes(data: Dataset) -> dict[str, int]:
+def _sizes(data: Columns) -> dict[str, int]:
     """Every export carries these, since the data need not hold every state or action."""
     return {"n_states": data.n_states, "n_actions": data.n_actions}
 
 
-def _observations(data: Dataset, one_hot: bool) -> tuple[np.ndarray, np.ndarray]:
+def _observations(data: Columns, one_hot: bool) -> tuple[np.ndarray, np.ndarray]:
     if not one_hot:
         return data.states.copy(), data.next_states.copy()
     size = 2 * len(data) * data.n_states * np.dtype(np.float32).itemsize

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from simudice_bench.data.dataset import COLUMNS, Dataset, Origin
+from simudice_bench.data.columns import COLUMNS
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.origin import Origin
 from simudice_bench.files import write_atomically
 
 # Every state but an episode's first is the step before's next state.
@@ -15,7 +17,7 @@ _STORED = [*(name for name in COLUMNS if name != "states"), "initial_states"]
 
 
 def write_flat(path: Path, data: Dataset, stamp: str = "", *, compress: bool = False) -> None:
-    origin = vars(data.origin)
+    origin = {name: value for name, value in vars(data.origin).items() if name != "task"}
     arrays: dict[str, Any] = {k: v for k, v in origin.items() if isinstance(v, np.ndarray)}
     header = {
         "stamp": stamp,

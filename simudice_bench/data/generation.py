@@ -3,20 +3,18 @@
 from dataclasses import replace
 from typing import Any
 
-import gymnasium as gym
-
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.minari.store import is_stored
 from simudice_bench.data.minari.writer import check_place, write_minari
 from simudice_bench.data.recipe import collect_dataset
 from simudice_bench.data.suites import STANDARD_IDS
-from simudice_bench.envs.tasks import make_task
+from simudice_bench.envs.environments import EnvLike
 from simudice_bench.errors import BenchError
 
 
 def generate_dataset(
     dataset_id: str,
-    env: str | gym.Env,
+    env: EnvLike,
     *,
     epsilon: float | None = None,
     episodes: int = 1_000,
@@ -54,7 +52,7 @@ def generate_dataset(
         stop_at_score=stop_at_score,
     )
     data = replace(data, origin=replace(data.origin, id=dataset_id))
-    task = make_task(env, data.horizon)
+    task = data.own_task()
     if not write_minari(dataset_id, data, task.floor, task.optimum, overwrite=overwrite):
         raise taken
     return data

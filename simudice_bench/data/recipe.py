@@ -4,14 +4,14 @@ from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
 from simudice_bench.data.behavior import EPSILON, train_behavior
-from simudice_bench.data.dataset import Dataset, Origin
+from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.env_spec import describe_env
 from simudice_bench.data.episode import Episode
-from simudice_bench.envs.environments import env_spaces, make_env
+from simudice_bench.data.origin import Origin
+from simudice_bench.envs.environments import EnvLike, env_spaces, make_env
 from simudice_bench.envs.stepping import Played, play
 from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_choice, check_integer, check_number
@@ -51,7 +51,7 @@ class Recipe:
         vars(self).update(checked)
 
 
-def collect_dataset(env: str | gym.Env, *, behavior: Any = None, **options: Any) -> Dataset:
+def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Dataset:
     """Collect episodes in memory by stepping `env`. `options` are the fields of `Recipe`.
 
     `behavior` is a policy to follow in place of a learned one.
@@ -103,5 +103,6 @@ def collect_dataset(env: str | gym.Env, *, behavior: Any = None, **options: Any)
         reset_seeds=np.array(reset_seeds),
         first_state=int(states.start),
         first_action=int(actions.start),
+        task=task,
     )
     return replace(data, origin=origin)

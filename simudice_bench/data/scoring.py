@@ -2,10 +2,11 @@
 
 import gymnasium as gym
 
-from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.columns import Columns
 from simudice_bench.data.env_spec import rebuild_env
 from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
 from simudice_bench.envs.consistency import describe_step, match_outcomes
+from simudice_bench.envs.environments import EnvLike, make_env
 from simudice_bench.envs.tasks import evaluate, make_task
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.task import Task
@@ -13,18 +14,15 @@ from simudice_bench.mdp.task import Task
 _FIX = "Pass the environment that it was collected in, with env= (--env)."
 
 
-def dataset_task(data: Dataset, env: str | gym.Env | None = None) -> Task:
-    """The caller's environment, or else the one that the dataset names in Gymnasium's registry."""
+def dataset_task(data: Columns, env: EnvLike | None = None) -> Task:
+    """The task of the caller's environment, or else of the dataset's own."""
     origin = data.origin
     name = origin.id or "The dataset"
-    if env is None and origin.id in STANDARD_IDS:
-        env = standard_recipe(name)[0]
-    elif env is None:
-        try:
-            env = rebuild_env(origin.env_spec)
-        except BenchError as error:
-            raise BenchError(f"{name} cannot be scored: {error}. {_FIX}") from error
-    stores_horizon = origin.table_checksum or (origin.env_spec or {}).get("max_episode_steps")
+    if env is None:
+        env = origin.task or _named_env(data)
+    stores_horizon = (
+        origin.task or origin.table_checksum or (origin.env_spec or {}).get("max_episode_steps")
+    )
     task = make_task(env, data.horizon if stores_horizon else None)
     _check_steps(data, task, name)
     if origin.table_checksum not in (None, task.table.checksum):
@@ -32,14 +30,33 @@ def dataset_task(data: Dataset, env: str | gym.Env | None = None) -> Task:
     return task
 
 
-def behavior_return(data: Dataset, task: Task) -> float:
+def dataset_env(data: Columns) -> gym.Env:
+    """Gymnasium's environment where the dataset names one, or else one over its table."""
+    origin = data.origin
+    if origin.task and not origin.env_spec:
+        return make_env(make_task(origin.task, data.horizon))
+    return make_env(_named_env(data))
+
+
+def _named_env(data: Columns) -> str | gym.Env:
+    origin = data.origin
+    if origin.id in STANDARD_IDS:
+        return standard_recipe(str(origin.id))[0]
+    try:
+        return rebuild_env(origin.env_spec)
+    except BenchError as error:
+        name = origin.id or "The dataset"
+        raise BenchError(f"{name} cannot be scored: {error}. {_FIX}") from error
+
+
+def behavior_return(data: Columns, task: Task) -> float:
     """Exact where the behaviour is stored; otherwise the episodes' mean within the horizon."""
     if data.origin.behavior is not None:
         return evaluate(data.origin.behavior, task).expected_return
     return float(data.rewards[data.steps < task.horizon].sum() / data.n_episodes)
 
 
-def _check_steps(data: Dataset, task: Task, name: str) -> None:
+def _check_steps(data: Columns, task: Task, name: str) -> None:
     table, origin = task.table, data.origin
     if (data.n_states, data.n_actions) != (table.n_states, table.n_actions):
         raise BenchError(

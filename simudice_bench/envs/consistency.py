@@ -9,6 +9,7 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from simudice_bench.compilation import compiled
 from simudice_bench.envs.reading import refusal
 from simudice_bench.envs.stepping import play
+from simudice_bench.envs.table_env import TableEnv
 from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.mdp.policy import greedy_policy
 from simudice_bench.mdp.table import Table
@@ -16,6 +17,7 @@ from simudice_bench.seeding import stream
 
 PROBE_STEPS = 5_000  # for each of the probing policies
 PROBE_EPSILONS = (0.1, 0.5, 1.0)
+NOISE_RANGE = 10.0  # standard deviations; no Gaussian draw strays further
 SURPRISE = 30.0  # a truthful table passes this with probability 1 - 2 exp(-30) an outcome
 
 
@@ -34,17 +36,23 @@ def match_outcomes(
         next_states,
         rewards,
         terminated,
+        NOISE_RANGE * table.reward_noise,
     )
 
 
 @compiled
 def _match(
-    table: tuple, pairs: np.ndarray, next_states: np.ndarray, rewards: np.ndarray, ends: np.ndarray
+    table: tuple,
+    pairs: np.ndarray,
+    next_states: np.ndarray,
+    rewards: np.ndarray,
+    ends: np.ndarray,
+    slack: float,
 ) -> np.ndarray:
     offsets, table_next, table_rewards, table_ends = table
     matches = np.full(len(pairs), -1)
     for i in range(len(pairs)):
-        closest = 1e-6 * abs(rewards[i]) + 1e-12  # rewards may have been stored as float32
+        closest = slack + 1e-6 * abs(rewards[i]) + 1e-12  # rewards may have been stored as float32
         for k in range(offsets[pairs[i]], offsets[pairs[i] + 1]):
             gap = abs(table_rewards[k] - rewards[i])
             if table_next[k] == next_states[i] and table_ends[k] == ends[i] and gap <= closest:
@@ -52,16 +60,19 @@ def _match(
     return matches
 
 
+def steps_by_its_table(env: gym.Env) -> bool:
+    """True of our own class and Gymnasium's toy-text ones, unless a method was replaced."""
+    core = env.unwrapped
+    patched = {"step", "reset"} & vars(core).keys()
+    return type(core) in (TableEnv, TaxiEnv, FrozenLakeEnv, CliffWalkingEnv) and not patched
+
+
 def probe(env: gym.Env, table: Table, horizon: int) -> None:
     """Refuse an environment whose real steps contradict its table.
 
-    Gymnasium's own toy-text classes step by their tables. Any other is played for a while, from
-    nearly optimally to at random, so that rare rewards are met too.
+    It is played for a while, from nearly optimally to at random, so that rare rewards are met too.
     """
     core: Any = env.unwrapped
-    patched = {"step", "reset"} & vars(core).keys()
-    if type(core) in (TaxiEnv, FrozenLakeEnv, CliffWalkingEnv) and not patched:
-        return
     q = optimal_values(table, horizon, gamma=0.99)
     starts: list[int] = []
     steps: list[tuple] = []

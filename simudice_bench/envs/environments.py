@@ -2,14 +2,16 @@
 
 import inspect
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
+from simudice_bench.envs.table_env import TableEnv
 from simudice_bench.errors import BenchError, check_integer, suggestion
 from simudice_bench.limits import MAX_HORIZON, MAX_PAIRS
+from simudice_bench.mdp.task import Task
 
 HORIZON = 100
 
@@ -24,14 +26,31 @@ ENVIRONMENTS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def make_env(env: str | gym.Env, /, **arguments: Any) -> gym.Env:
-    """The environment for one of our names or a Gymnasium id; an environment is passed through."""
-    if isinstance(env, gym.Env):
+@runtime_checkable
+class KnowsEnv(Protocol):
+    """Stands for an environment, as a dataset stands for the one that it was logged in."""
+
+    def own_task(self) -> Task: ...
+
+    def own_env(self) -> gym.Env: ...
+
+
+EnvLike = str | gym.Env | Task | KnowsEnv
+
+
+def make_env(env: EnvLike, /, **arguments: Any) -> gym.Env:
+    """The environment of a name, Gymnasium id, dataset or task; an environment passes through."""
+    if isinstance(env, gym.Env | Task | KnowsEnv):
         if arguments:
             raise BenchError("An environment that is already made takes no arguments. Give its id.")
-        return env
+        if isinstance(env, gym.Env):
+            return env
+        return TableEnv(env) if isinstance(env, Task) else env.own_env()
     if not isinstance(env, str):
-        raise BenchError(f"env must be a name or a gymnasium.Env, not {type(env).__name__}.")
+        raise BenchError(
+            f"env must be a name, a gymnasium.Env or a Dataset, not {type(env).__name__}. "
+            "For arrays of transitions and rewards, call simudice_bench.env_from_arrays."
+        )
     if env in ENVIRONMENTS:
         env, preset = ENVIRONMENTS[env]
         arguments = {"max_episode_steps": HORIZON, **preset, **arguments}
@@ -52,6 +71,8 @@ def make_env(env: str | gym.Env, /, **arguments: Any) -> gym.Env:
 
 
 def env_name(env: gym.Env) -> str:
+    if isinstance(env.unwrapped, TableEnv):
+        return env.unwrapped.task.name
     spec = env.unwrapped.spec
     return spec.id if spec else type(env.unwrapped).__name__
 
@@ -64,6 +85,8 @@ def wrappers(env: gym.Env) -> Iterator[gym.Wrapper]:
 
 def time_limit(env: gym.Env) -> int | None:
     limits = [w._max_episode_steps for w in wrappers(env) if isinstance(w, gym.wrappers.TimeLimit)]
+    if isinstance(env.unwrapped, TableEnv):
+        limits.append(env.unwrapped.task.horizon)
     return min(limits, default=None)
 
 
@@ -95,6 +118,8 @@ def env_spaces(env: gym.Env) -> tuple[gym.spaces.Discrete, gym.spaces.Discrete]:
 def goal_states(env: gym.Env) -> np.ndarray | None:
     """(S,) where a termination counts as success; None if the environment defines no success."""
     core = env.unwrapped
+    if isinstance(core, TableEnv):
+        return core.task.goals
     if isinstance(core, FrozenLakeEnv):
         return np.ravel(core.desc == b"G")
     if isinstance(core, TaxiEnv | CliffWalkingEnv):

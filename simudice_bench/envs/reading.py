@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from simudice_bench.envs.environments import env_name, env_spaces, wrappers
+from simudice_bench.envs.table_env import TableEnv
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.table import Table
 
@@ -33,6 +34,8 @@ def refusal(env: gym.Env, cause: str) -> BenchError:
 def read_table(env: gym.Env) -> Table:
     """The table in `env.unwrapped.P`, with states and actions numbered from 0."""
     _refuse_known_departures(env)
+    if isinstance(env.unwrapped, TableEnv):
+        return env.unwrapped.task.table
     states, actions = env_spaces(env)
     n_states, n_actions, first_state = int(states.n), int(actions.n), int(states.start)
     core: Any = env.unwrapped

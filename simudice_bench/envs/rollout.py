@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
-from simudice_bench.envs.environments import env_spaces, goal_states, make_env, resolve_horizon
+from simudice_bench.envs.environments import (
+    EnvLike,
+    env_spaces,
+    goal_states,
+    make_env,
+    resolve_horizon,
+)
 from simudice_bench.envs.stepping import play
 from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_integer
@@ -25,7 +30,7 @@ class Rollout(Evaluation):
 
 
 def rollout(
-    policy: Any, env: str | gym.Env, episodes: int = 500, seed: int = 0, horizon: int | None = None
+    policy: Any, env: EnvLike, episodes: int = 500, seed: int = 0, horizon: int | None = None
 ) -> Rollout:
     """Estimate what `evaluate` computes, on any environment with Discrete spaces.
 

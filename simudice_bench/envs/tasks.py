@@ -1,22 +1,25 @@
 """The task that an environment stands for, and a policy's exact score on it."""
 
 from collections import deque
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import lru_cache
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from simudice_bench.envs.consistency import probe
+from simudice_bench.envs.consistency import probe, steps_by_its_table
 from simudice_bench.envs.environments import (
     ENVIRONMENTS,
+    EnvLike,
+    KnowsEnv,
     env_name,
     goal_states,
     make_env,
     resolve_horizon,
 )
 from simudice_bench.envs.reading import read_table
+from simudice_bench.envs.table_env import TableEnv
 from simudice_bench.errors import check_integer
 from simudice_bench.limits import MAX_HORIZON
 from simudice_bench.mdp.evaluation import Evaluation, evaluate_checked
@@ -27,13 +30,15 @@ from simudice_bench.mdp.task import Task
 _recent_tasks: deque[Task] = deque(maxlen=4)
 
 
-def make_task(env: str | gym.Env | Task, horizon: int | None = None) -> Task:
+def make_task(env: EnvLike, horizon: int | None = None) -> Task:
     """Read and check an environment once, to score many policies on it."""
     if horizon is not None:
         check_integer("horizon", horizon, 1, MAX_HORIZON)
+    if isinstance(env, KnowsEnv):
+        env = env.own_task()
     if isinstance(env, Task):
         same = horizon is None or horizon == env.horizon
-        return env if same else Task(env.name, env.table, horizon or env.horizon, env.goals)
+        return env if same else replace(env, horizon=horizon or env.horizon)
     if isinstance(env, str) and env in ENVIRONMENTS:
         return _named_task(env, horizon)
     return _read_task(make_env(env), horizon)
@@ -47,7 +52,10 @@ def _named_task(name: str, horizon: int | None) -> Task:
 def _read_task(env: gym.Env, horizon: int | None) -> Task:
     horizon = resolve_horizon(env, horizon)
     table = read_table(env)
-    probe(env, table, horizon)
+    if not steps_by_its_table(env):
+        probe(env, table, horizon)
+    elif isinstance(env.unwrapped, TableEnv):
+        return make_task(env.unwrapped.task, horizon)
     task = Task(env_name(env), table, horizon, goal_states(env))
     # The table is read each time, since it may have been edited. If it was not, the optimum and
     # floor of a recent task still hold, and they cost more than scoring a policy does.
@@ -64,7 +72,7 @@ def _same_dynamics(one: Task, other: Task) -> bool:
     return all(np.array_equal(old, new) for old, new in arrays)
 
 
-def evaluate(policy: Any, env: str | gym.Env | Task, horizon: int | None = None) -> Evaluation:
+def evaluate(policy: Any, env: EnvLike, horizon: int | None = None) -> Evaluation:
     """Score a policy by dynamic programming on the environment's table, without sampling."""
     task = make_task(env, horizon)
     table = task.table

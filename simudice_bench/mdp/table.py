@@ -1,6 +1,6 @@
 """A Markov decision process as sparse rows, one for each state-action pair."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,8 @@ class Table:
     probabilities: np.ndarray
     rewards: np.ndarray
     terminated: np.ndarray
+    # The standard deviation of Gaussian noise on every reward; `rewards` holds the means.
+    reward_noise: float = field(default=0.0, kw_only=True)
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -47,4 +49,5 @@ class Table:
             self.probabilities.round(12),
             self.rewards,
             self.terminated,
+            *([np.array([self.reward_noise], np.float64)] if self.reward_noise else []),
         )

@@ -10,10 +10,11 @@ import numpy as np
 from minari.dataset._storages import get_minari_storage
 from minari.serialization import deserialize_space
 
-from simudice_bench.data.dataset import Dataset, Origin
+from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.env_spec import rebuild_env
 from simudice_bench.data.episode import Episode, check_size
 from simudice_bench.data.minari.store import BEHAVIOR_FILE, METADATA_KEY, dataset_folder
+from simudice_bench.data.origin import Origin
 from simudice_bench.envs.environments import HORIZON, discrete_spaces
 from simudice_bench.errors import BenchError
 
