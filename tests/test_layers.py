@@ -16,7 +16,7 @@ LAYERS = [
     {"data"},
     {"envs"},
     {"mdp"},
-    {"compilation", "errors", "files", "limits", "seeding", "__version__"},
+    {"compilation", "errors", "files", "limits", "seeding", "spreadsheet", "__version__"},
 ]
 DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 
