@@ -63,6 +63,7 @@ def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Da
         raise BenchError("A given behavior is not trained. Drop planning_steps and stop_at_score.")
     real = make_env(env)
     task = make_task(env, recipe.horizon)
+    task.check_visible("Collecting", "Load its dataset with another seed for more episodes.")
     shape = task.table.n_states, task.table.n_actions
     usual_epsilon = EPSILON if behavior is None else 0.0
     epsilon = usual_epsilon if recipe.epsilon is None else recipe.epsilon

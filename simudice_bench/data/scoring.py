@@ -1,6 +1,7 @@
 """The task that a dataset is scored on, once the data has been checked against it."""
 
 import gymnasium as gym
+import numpy as np
 
 from simudice_bench.data.columns import Columns
 from simudice_bench.data.env_spec import rebuild_env
@@ -58,11 +59,15 @@ def behavior_return(data: Columns, task: Task) -> float:
 
 def _check_steps(data: Columns, task: Task, name: str) -> None:
     table, origin = task.table, data.origin
-    if (data.n_states, data.n_actions) != (table.n_states, table.n_actions):
+    if (data.n_states, data.n_actions) != (task.n_states, table.n_actions):
         raise BenchError(
             f"{name} has {data.n_states} states and {data.n_actions} actions, but {task.name} has "
-            f"{table.n_states} and {table.n_actions}. {_FIX}"
+            f"{task.n_states} and {table.n_actions}. {_FIX}"
         )
+    if task.features is not None:  # the steps do not show the table's states
+        if data.features is None or not np.array_equal(data.features, task.features):
+            raise BenchError(f"{name} does not have the observations of {task.name}. {_FIX}")
+        return
     columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
     bad_start = (data.steps == 0) & (table.start[data.states] == 0)
     impossible = bad_start | (match_outcomes(table, *columns) < 0)

@@ -10,15 +10,19 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from simudice_bench.errors import BenchError
+from simudice_bench.mdp.table import Table
 from simudice_bench.mdp.task import Task
 
 
 class TableEnv(gym.Env):
-    """Steps by the task's table, and truncates at its horizon."""
+    """Steps by the task's table, and truncates at its horizon.
+
+    Where the table's states are hidden, it returns the number of each one's observation.
+    """
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.observation_space = gym.spaces.Discrete(task.table.n_states)
+        self.observation_space = gym.spaces.Discrete(task.n_states)
         self.action_space = gym.spaces.Discrete(task.table.n_actions)
         self.spec = EnvSpec(
             "simudice/Table-v0",
@@ -34,19 +38,19 @@ class TableEnv(gym.Env):
     @property
     def P(self) -> Mapping[int, Mapping[int, list[tuple[float, int, float, bool]]]]:
         """`P[state][action]` lists (probability, next state, mean reward, terminated)."""
-        table = self.task.table
+        table = self._visible_table()
         return _Lazy(table.n_states, lambda s: _Lazy(table.n_actions, partial(self._outcomes, s)))
 
     @property
     def initial_state_distrib(self) -> np.ndarray:
-        start = self.task.table.start.view()
+        start = self._visible_table().start.view()
         start.flags.writeable = False
         return start
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict]:
         super().reset(seed=seed)
         self.s, self._steps = int(self._starts[self._draw(self._start_bounds)]), 0
-        return self.s, {}
+        return self.task.seen_as(self.s), {}
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict]:
         table = self.task.table
@@ -56,12 +60,20 @@ class TableEnv(gym.Env):
             raise BenchError(f"Actions run from 0 to {table.n_actions - 1}, so {action} is none.")
         span = self._span(self.s, int(action))
         outcome = span.start + self._draw(table.probabilities[span].cumsum())
-        reward = float(table.rewards[outcome])
+        reward = float(table.rewards[outcome] * table.worth(self._steps))
         if table.reward_noise:
             reward += table.reward_noise * self.np_random.standard_normal()
         self.s = int(table.next_states[outcome])
         self._steps += 1
-        return self.s, reward, bool(table.terminated[outcome]), self._steps >= self.task.horizon, {}
+        truncated = self._steps >= self.task.horizon
+        return self.task.seen_as(self.s), reward, bool(table.terminated[outcome]), truncated, {}
+
+    def _visible_table(self) -> Table:
+        if self.task.observations is not None:
+            raise AttributeError(
+                f"{self.task.name} has hidden states, so no table of observations."
+            )
+        return self.task.table
 
     def _draw(self, bounds: np.ndarray) -> int:
         return int(bounds[:-1].searchsorted(self.np_random.random(), side="right"))

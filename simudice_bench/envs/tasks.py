@@ -1,7 +1,7 @@
 """The task that an environment stands for, and a policy's exact score on it."""
 
 from collections import deque
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
@@ -37,8 +37,7 @@ def make_task(env: EnvLike, horizon: int | None = None) -> Task:
     if isinstance(env, KnowsEnv):
         env = env.own_task()
     if isinstance(env, Task):
-        same = horizon is None or horizon == env.horizon
-        return env if same else replace(env, horizon=horizon or env.horizon)
+        return env.with_horizon(horizon or env.horizon)
     if isinstance(env, str) and env in ENVIRONMENTS:
         return _named_task(env, horizon)
     return _read_task(make_env(env), horizon)
@@ -75,5 +74,5 @@ def _same_dynamics(one: Task, other: Task) -> bool:
 def evaluate(policy: Any, env: EnvLike, horizon: int | None = None) -> Evaluation:
     """Score a policy by dynamic programming on the environment's table, without sampling."""
     task = make_task(env, horizon)
-    table = task.table
-    return evaluate_checked(as_policy(policy, table.n_states, table.n_actions, task.horizon), task)
+    shape = task.n_states, task.table.n_actions
+    return evaluate_checked(as_policy(policy, *shape, task.horizon), task)

@@ -16,14 +16,16 @@ def policy_metrics(
     `policy` is (S, A) or (H, S, A) probabilities.
     """
     steps = policy.reshape(-1, table.n_states * table.n_actions)
-    total, per_step, endings = _forward(_rows(table), table.start, steps, horizon)
+    worth = table.worth(np.arange(horizon))
+    total, per_step, endings = _forward(_rows(table), table.start, steps, worth)
     success = np.nan if goals is None else min(1.0, float(endings[goals].sum()))
     return total, success, per_step
 
 
 def optimal_values(table: Table, horizon: int, gamma: float = 1.0) -> np.ndarray:
     """(S, A) best expected return of each first move with `horizon` steps to go."""
-    return _backward(_rows(table), table.n_states, table.n_actions, horizon, gamma)
+    worth = table.worth(np.arange(horizon))
+    return _backward(_rows(table), table.n_states, table.n_actions, worth, gamma)
 
 
 def _rows(table: Table) -> tuple:
@@ -40,11 +42,11 @@ def _rows(table: Table) -> tuple:
 
 @compiled
 def _forward(
-    rows: tuple, start: np.ndarray, policy: np.ndarray, horizon: int
+    rows: tuple, start: np.ndarray, policy: np.ndarray, worth: np.ndarray
 ) -> tuple[float, float, np.ndarray]:
     """Carry each state's probability and its probability-weighted return forward together."""
     offsets, targets, probabilities, rewards = rows
-    n_states = len(start)
+    n_states, horizon = len(start), len(worth)
     n_actions = policy.shape[1] // n_states
     now, after = np.zeros((2 * n_states, 2)), np.zeros((2 * n_states, 2))
     endings = np.zeros(n_states)
@@ -58,6 +60,7 @@ def _forward(
             now[state, 0] = now[state, 1] = 0.0
             if mass < NEGLIGIBLE:
                 continue
+            paid = mass * worth[step]
             for action in range(n_actions):
                 pair = np.uint64(state * n_actions + action)
                 chance = chances[pair]
@@ -66,7 +69,7 @@ def _forward(
                 for k in range(offsets[pair], offsets[pair + np.uint64(1)]):
                     share = chance * probabilities[k]
                     after[targets[k], 0] += share * mass
-                    after[targets[k], 1] += share * (gathered + mass * rewards[k])
+                    after[targets[k], 1] += share * (gathered + paid * rewards[k])
         finished = 0.0
         for state in range(n_states):
             endings[state] += after[n_states + state, 0]
@@ -81,18 +84,20 @@ def _forward(
 
 
 @compiled
-def _backward(rows: tuple, n_states: int, n_actions: int, horizon: int, gamma: float) -> np.ndarray:
+def _backward(
+    rows: tuple, n_states: int, n_actions: int, worth: np.ndarray, gamma: float
+) -> np.ndarray:
     offsets, targets, probabilities, rewards = rows
     q = np.zeros((n_states, n_actions))
     values, earlier = np.zeros(2 * n_states), np.zeros(2 * n_states)
-    for _ in range(horizon):
+    for scale in worth[::-1]:
         for state in range(n_states):
             best = -np.inf
             for action in range(n_actions):
                 pair = np.uint64(state * n_actions + action)
                 value = 0.0
                 for k in range(offsets[pair], offsets[pair + np.uint64(1)]):
-                    value += probabilities[k] * (rewards[k] + gamma * values[targets[k]])
+                    value += probabilities[k] * (scale * rewards[k] + gamma * values[targets[k]])
                 q[state, action] = value
                 best = max(best, value)
             earlier[state] = best if abs(best) > NEGLIGIBLE else 0.0

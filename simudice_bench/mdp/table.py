@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Table:
     terminated: np.ndarray
     # The standard deviation of Gaussian noise on every reward; `rewards` holds the means.
     reward_noise: float = field(default=0.0, kw_only=True)
+    reward_decay: float = field(default=0.0, kw_only=True)  # see `worth`
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -32,6 +34,10 @@ class Table:
     def mean_rewards(self) -> np.ndarray:
         """(S, A) expected reward; 0 for a pair without outcomes."""
         return self.expectation(self.rewards)
+
+    def worth(self, steps: Any) -> Any:
+        """What rewards are multiplied by on these steps, from 0. MiniGrid pays less with time."""
+        return 1.0 - self.reward_decay * (steps + 1)
 
     def expectation(self, values: np.ndarray) -> np.ndarray:
         """(S, A) mean of one value for each outcome; 0 for a pair without outcomes."""
@@ -50,4 +56,5 @@ class Table:
             self.rewards,
             self.terminated,
             *([np.array([self.reward_noise], np.float64)] if self.reward_noise else []),
+            *([np.array([[self.reward_decay]], np.float64)] if self.reward_decay else []),
         )

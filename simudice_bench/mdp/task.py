@@ -1,11 +1,12 @@
 """An environment's table with a horizon: all that exact scoring needs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from simudice_bench.errors import BenchError
 from simudice_bench.mdp.dynamic_programming import optimal_values, policy_metrics
 from simudice_bench.mdp.policy import as_policy
 from simudice_bench.mdp.scale import scale_return
@@ -18,10 +19,47 @@ class Task:
     table: Table
     horizon: int
     goals: np.ndarray | None
+    # Where the table's states are hidden, datasets and policies number the observations.
+    observations: np.ndarray | None = None  # (hidden states,) the number that each is seen as
+    features: np.ndarray | None = None  # (S, ...) the observation that each number stands for
+    training: "Task | None" = None  # where the data comes from, if this task is held out
+
+    def __post_init__(self) -> None:
+        if self.table.reward_decay * self.horizon > 1:
+            raise BenchError(
+                f"The rewards of {self.name} fall with time, and would change sign within "
+                f"{self.horizon} steps. Leave the horizon as it is, or shorten it."
+            )
+
+    def with_horizon(self, horizon: int) -> "Task":
+        if horizon == self.horizon:
+            return self
+        training = self.training and self.training.with_horizon(horizon)
+        return replace(self, horizon=horizon, training=training)
+
+    @property
+    def n_states(self) -> int:
+        """Of a dataset or a policy. The table has more, if several look alike."""
+        return self.table.n_states if self.features is None else len(self.features)
+
+    def hidden(self, policy: np.ndarray) -> np.ndarray:
+        """(..., S, A) probabilities, with a row for each of the table's states."""
+        return policy if self.observations is None else policy.take(self.observations, axis=-2)
+
+    def seen_as(self, state: int) -> int:
+        return state if self.observations is None else int(self.observations[state])
+
+    def check_visible(self, job: str, fix: str) -> None:
+        """Refuse a job that takes a dataset's states for the table's."""
+        if self.observations is not None:
+            raise BenchError(f"{job} needs the true states, and {self.name} hides them. {fix}")
 
     @cached_property
     def optimum(self) -> float:
-        """The best expected return over the horizon, time-dependent policies included."""
+        """The best expected return over the horizon, time-dependent policies included.
+
+        Where states are hidden it is that of a policy that sees them, and so an upper bound.
+        """
         best = optimal_values(self.table, self.horizon).max(axis=1)
         return float((self.table.start * best).sum())
 
