@@ -22,7 +22,8 @@ def dualdice(data: Dataset, policy: Any, gamma: float = 0.99) -> Estimate:
     """
     problem = Problem(dualdice, data, policy, gamma)
     model, occupancy = problem.model, problem.occupancy
-    return problem.answer((occupancy * model.mean_rewards).sum(), ratios_to_data(occupancy, model))
+    value = (occupancy * model.mean_rewards).sum()
+    return problem.answer(value, ratios_to_data(occupancy, model), mass=1 - problem.uncovered)
 
 
 def dualdice_minimax(
@@ -51,4 +52,4 @@ def dualdice_minimax(
             f"{solution.error_bound:.2g}. Raise passes, or use dualdice."
         )
     value = (frequencies * solution.ratios * model.mean_rewards).sum()
-    return problem.answer(value, solution.ratios, caveats=caveats)
+    return problem.answer(value, solution.ratios, caveats=caveats, mass=1 - problem.uncovered)

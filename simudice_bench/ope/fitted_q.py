@@ -20,7 +20,7 @@ def fitted_q(data: Dataset, policy: Any, gamma: float = 0.99) -> Estimate:
     """Fitted Q evaluation (Le, Voloshin and Yue, 2019), with a table.
 
     Q is regressed on r + gamma Q(s', policy) until it stops changing, and stays 0 on unseen pairs.
-    This is the dual of exact DualDICE, so the two values agree.
+    This is the dual of exact DualDICE, whose value is this one over 1 - `uncovered`.
     """
     problem = Problem(fitted_q, data, policy, gamma)
     _, values = _fit(problem.model, problem)

@@ -76,8 +76,12 @@ class Problem:
         ratios: np.ndarray | None = None,
         sample_size: float | None = None,
         caveats: Iterable[str] = (),
+        mass: float = 1.0,
     ) -> Estimate:
-        """Add the diagnostics. Without `ratios`, the sample size is of the empirical model's."""
+        """Add the diagnostics. Without `ratios`, the sample size is of the empirical model's.
+
+        The estimate is `value` over `mass`; the bounds rest on `value` itself.
+        """
         if not math.isfinite(value):
             raise BenchError(
                 f"The estimate is {value}: the weights or rewards overflow. "
@@ -99,7 +103,7 @@ class Problem:
             )
             notes = unknown, *notes
         return Estimate(
-            value,
+            value / mass if abs(mass) > NEGLIGIBLE_MASS else 0.0,
             ratios,
             self.uncovered,
             (low, high),
@@ -109,7 +113,9 @@ class Problem:
             _repeat=self.repeat,
         )
 
-    def weighted_answer(self, weights: np.ndarray, caveats: Iterable[str] = ()) -> Estimate:
+    def weighted_answer(
+        self, weights: np.ndarray, caveats: Iterable[str] = (), normalise: bool = False
+    ) -> Estimate:
         """The estimate sum(weights * rewards), for (N,) weights on the logged steps."""
         data, notes = self.data, list(caveats)
         with np.errstate(over="ignore", invalid="ignore"):  # `answer` refuses the result
@@ -122,7 +128,7 @@ class Problem:
                 f"The weights account for {100 * mass:.3g}% of the policy's discounted mass: "
                 "too few episodes follow the policy, or they are cut off too early for this gamma."
             )
-        return self.answer(value, ratios, sample_size, notes)
+        return self.answer(value, ratios, sample_size, notes, mass if normalise else 1.0)
 
     def total_mass(self, weights: np.ndarray) -> float:
         """The sum of (N,) weights and of the mass that follows terminations; ideally 1."""

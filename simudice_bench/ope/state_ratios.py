@@ -37,7 +37,7 @@ def dualdice_state(
         caveats.append("The objective has no unique minimum: these are least-squares ratios.")
     if mass.min() < -ROUNDING:
         caveats.append("Some ratios are negative: the data is too thin for state ratios.")
-    return problem.weighted_answer(flow.step_weights(mass), caveats)
+    return problem.weighted_answer(flow.step_weights(mass), caveats, normalise=True)
 
 
 def stationary_ratios(

@@ -31,7 +31,7 @@ def test_exact_ratios_are_those_of_a_dense_solve_of_equation_10(seed, episodes, 
     result, (_, dense) = sb.ope.dualdice(data, policy, gamma), dense_dualdice(data, policy, gamma)
     assert result.ratios == pytest.approx(dense, abs=1e-8)
     equation_8 = (dense[data.states, data.actions] * data.rewards).mean()
-    assert result.value == pytest.approx(equation_8, abs=1e-8)
+    assert result.value * (1 - result.uncovered) == pytest.approx(equation_8, abs=1e-8)
 
 
 def test_exact_ratios_match_the_dense_solve_on_taxi(taxi):
@@ -42,7 +42,7 @@ def test_a_hand_computed_case_with_an_unseen_pair():
     data = sb.Dataset.from_episodes([episode([0, 1, 2], [0, 0], [-2, 8])], 3, 2)
     result = sb.ope.dualdice(data, [[1, 0], [0.75, 0.25], [1, 0]], gamma=0.5)
     assert result.ratios.tolist() == [[1, 0], [0.375, 0], [0, 0]]
-    assert result.value == 0.5 * (-2 + 0.5 * 0.75 * 8)
+    assert result.value == 0.5 * (-2 + 0.5 * 0.75 * 8) / (1 - 0.5 * 0.25)
     assert result.uncovered == 0.5 * 0.25
     assert result.bounds == (0.5 - 2 / 8, 0.5 + 8 / 8)
     assert result.effective_sample_size == pytest.approx(1.375**2 / (1 + 0.375**2))

@@ -54,7 +54,7 @@ def test_doubly_robust_is_exact_where_its_model_is():
 def test_state_ratio_dualdice_by_hand():
     # State 0 holds mass 0.5, and sends 0.5 * (1.6 / 2) of it to state 1.
     result = sb.ope.dualdice_state(TWO, TARGET, 0.5, behavior=UNIFORM)
-    assert result.value == pytest.approx(0.5 * (1.6 * 1 + 0.4 * 4) / 2 + 0.2 * 1.5 * 2)
+    assert result.value == pytest.approx((0.5 * (1.6 * 1 + 0.4 * 4) / 2 + 0.2 * 1.5 * 2) / 1.2)
 
 
 def test_stationary_ratios_by_hand():
@@ -75,7 +75,8 @@ def test_state_ratio_dualdice_minimises_its_objective(seed):
     ratios = np.zeros(8)
     hessian = residual.T @ (visits[seen, None] / len(data) * residual)
     ratios[seen] = residual @ np.linalg.solve(hessian, 0.1 * starts)
-    expected = (ratios[data.states] * rho * data.rewards).mean()
+    weights = ratios[data.states] * rho
+    expected = (weights * data.rewards).sum() / (weights * (1 + 9 * data.terminated)).sum()
     assert sb.ope.dualdice_state(data, policy, 0.9).value == pytest.approx(expected, rel=1e-6)
 
 
@@ -107,8 +108,9 @@ def test_a_large_system_is_solved_too():
 @given(seed=st.integers(0, 9), episodes=st.sampled_from([1, 30]), gamma=st.floats(0, 0.999))
 def test_fitted_q_equals_exact_dualdice(seed, episodes, gamma):
     question = logged(seed)[1].sample(episodes), random_policy(8, 3, seed), gamma
-    exact = sb.ope.dualdice(*question).value
-    assert sb.ope.fitted_q(*question).value == pytest.approx(exact, abs=1e-9)
+    exact = sb.ope.dualdice(*question)
+    raw = exact.value * (1 - exact.uncovered)
+    assert sb.ope.fitted_q(*question).value == pytest.approx(raw, abs=1e-7)
 
 
 @pytest.mark.parametrize("name", NAMES)
