@@ -1,24 +1,16 @@
 """Episodes as flat, read-only arrays: all that reading a dataset needs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
+from simudice_bench.data.checks import COLUMNS, checked_fields, read_only
 from simudice_bench.data.episode import Episode
 from simudice_bench.data.origin import Origin
 from simudice_bench.seeding import array_checksum
-
-STEP_COLUMNS = {
-    "states": np.int64,
-    "actions": np.int64,
-    "rewards": np.float64,
-    "next_states": np.int64,
-    "terminated": np.bool_,
-    "truncated": np.bool_,
-}
-COLUMNS = {**STEP_COLUMNS, "episode_lengths": np.int64}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,9 +34,25 @@ class Columns:
     action_labels: np.ndarray | None = None  # (A,)
 
     def __post_init__(self) -> None:
-        for name, dtype in COLUMNS.items():
-            column: np.ndarray = np.ascontiguousarray(getattr(self, name), dtype)
-            object.__setattr__(self, name, _read_only(column))
+        vars(self).update(checked_fields(vars(self)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            vars(self)[name] = read_only(value) if isinstance(value, np.ndarray) else value
+
+    @classmethod
+    def unchecked(cls, **values: Any) -> Self:
+        """From fields that are known to be sound and of the right types. Nothing is copied."""
+        made = cls.__new__(cls)
+        made.__setstate__({"origin": Origin(), **values})
+        return made
+
+    def altered(self, **changes: Any) -> Self:
+        """`dataclasses.replace` without the checks, for changes that are known to be sound."""
+        return self.unchecked(**self.__getstate__() | changes)
 
     def __len__(self) -> int:
         return len(self.states)
@@ -56,28 +64,28 @@ class Columns:
     @cached_property
     def episode_starts(self) -> np.ndarray:
         """(n_episodes,) the index of each episode's first step."""
-        return _read_only(self.episode_lengths.cumsum() - self.episode_lengths)
+        return read_only(self.episode_lengths.cumsum() - self.episode_lengths)
 
     @cached_property
     def episode_ids(self) -> np.ndarray:
         """(N,) each step's episode, from 0."""
-        return _read_only(np.repeat(np.arange(self.n_episodes), self.episode_lengths))
+        return read_only(np.repeat(np.arange(self.n_episodes), self.episode_lengths))
 
     @cached_property
     def steps(self) -> np.ndarray:
         """(N,) each step's place in its episode, from 0."""
         starts = np.repeat(self.episode_starts, self.episode_lengths)
-        return _read_only(np.arange(len(self)) - starts)
+        return read_only(np.arange(len(self)) - starts)
 
     @cached_property
     def initial_states(self) -> np.ndarray:
         """(n_episodes,)"""
-        return _read_only(self.states[self.episode_starts])
+        return read_only(self.states[self.episode_starts])
 
     @cached_property
     def episode_returns(self) -> np.ndarray:
         """(n_episodes,) undiscounted."""
-        return _read_only(np.add.reduceat(self.rewards, self.episode_starts))
+        return read_only(np.add.reduceat(self.rewards, self.episode_starts))
 
     @cached_property
     def checksum(self) -> str:
@@ -92,8 +100,3 @@ class Columns:
             observations = np.append(self.states[start], self.next_states[span])
             flags = self.terminated[span], self.truncated[span]
             yield Episode(observations, self.actions[span], self.rewards[span], *flags)
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
-    return array

@@ -1,7 +1,7 @@
 """A dataset, and what a user can do with one."""
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simudice_bench.data import exports
-from simudice_bench.data.columns import STEP_COLUMNS, Columns
+from simudice_bench.data.checks import STEP_COLUMNS
+from simudice_bench.data.columns import Columns
 from simudice_bench.data.episode import Episode, flatten_episodes
 from simudice_bench.data.origin import Origin
 from simudice_bench.errors import BenchError, check_integer
-from simudice_bench.limits import MAX_HORIZON, MAX_PAIRS
 from simudice_bench.mdp.task import Task
 from simudice_bench.seeding import stream
 
@@ -23,13 +23,11 @@ if TYPE_CHECKING:
     import pandas as pd
     from tianshou.data import ReplayBuffer
 
+    from simudice_bench.envs.environments import EnvLike
+
 
 class Dataset(Columns):
-    """Whole episodes, one after another. Build one with `from_episodes`, which checks its input."""
-
-    def __reduce__(self) -> tuple:
-        # Through the constructor, since pickling makes arrays writable.
-        return Dataset, tuple(getattr(self, each.name) for each in fields(self))
+    """Whole episodes, one after another. The arrays are checked, and become read-only."""
 
     @classmethod
     def from_episodes(
@@ -42,14 +40,7 @@ class Dataset(Columns):
     ) -> "Dataset":
         """Check episodes and join them. One that ends without a flag counts as truncated."""
         origin = origin or Origin()
-        name = origin.id or "The dataset"
-        n_states = check_integer("n_states", n_states, 1)
-        n_actions = check_integer("n_actions", n_actions, 1)
-        check_integer("States x actions", n_states * n_actions, 1, MAX_PAIRS)
-        horizon = check_integer(f"{name}'s horizon", horizon, 1, MAX_HORIZON)
-        states = range(origin.first_state, origin.first_state + n_states)
-        actions = range(origin.first_action, origin.first_action + n_actions)
-        columns = flatten_episodes(episodes, states, actions, name)
+        columns = flatten_episodes(episodes, origin)
         return cls(
             **columns, n_states=n_states, n_actions=n_actions, horizon=horizon, origin=origin
         )
@@ -82,12 +73,12 @@ class Dataset(Columns):
         columns = {name: getattr(self, name)[rows] for name in STEP_COLUMNS}
         if self.propensities is not None:
             columns["propensities"] = self.propensities[rows]
-        return replace(self, **columns, episode_lengths=lengths, origin=origin)
+        return self.altered(**columns, episode_lengths=lengths, origin=origin)
 
     def anonymous(self) -> "Dataset":
         """What an agent may see: the episodes, the sizes of the spaces, horizon and features."""
-        return replace(
-            self, origin=Origin(), propensities=None, state_labels=None, action_labels=None
+        return self.altered(
+            origin=Origin(), propensities=None, state_labels=None, action_labels=None
         )
 
     def own_task(self) -> Task:
@@ -105,6 +96,17 @@ class Dataset(Columns):
         from simudice_bench.data.scoring import dataset_env
 
         return dataset_env(self)
+
+    def save(
+        self, dataset_id: str, env: "EnvLike | None" = None, *, overwrite: bool = False
+    ) -> "Dataset":
+        """Write to the Minari store, and return the dataset as it is stored.
+
+        `env` is the environment that logged the data, if the dataset does not know its own.
+        """
+        from simudice_bench.data.saving import save_dataset  # Minari is slow to import
+
+        return save_dataset(self, dataset_id, env, overwrite)
 
     def to_d4rl(self, *, one_hot: bool = False) -> dict[str, Any]:
         """D4RL's arrays, with `n_states` and `n_actions`. No step is both terminal and timeout."""

@@ -1,10 +1,12 @@
-"""One episode, and the checks that episodes pass on their way into a dataset."""
+"""One episode, and joining episodes into the columns of a dataset."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from simudice_bench.data.checks import read_only
+from simudice_bench.data.origin import Origin
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.limits import MAX_EPISODES, MAX_STEPS
 
@@ -19,10 +21,9 @@ class Episode(NamedTuple):
     truncated: Any
 
 
-def flatten_episodes(
-    episodes: Iterable[Episode], states: range, actions: range, name: str
-) -> dict[str, np.ndarray]:
+def flatten_episodes(episodes: Iterable[Episode], origin: Origin) -> dict[str, Any]:
     """The columns of a `Dataset`, with states and actions renumbered from 0."""
+    name = origin.id or "The dataset"
     shaped = []
     n_steps = 0
     for index, episode in enumerate(episodes):
@@ -34,37 +35,18 @@ def flatten_episodes(
         raise BenchError(f"{name} has no episodes. Collect at least one.")
     lengths = np.array([len(episode.actions) for episode in shaped])
     joined = Episode(*map(np.concatenate, zip(*shaped, strict=True)))
-    ends = lengths.cumsum()
-    last = np.zeros(n_steps, dtype=bool)
-    last[ends - 1] = True
-
-    def refuse(bad: np.ndarray, values: np.ndarray, fault: str) -> None:
-        if bad.any():
-            row = int(bad.argmax())
-            index = int(np.searchsorted(ends, row, side="right"))
-            step = row - (ends[index] - lengths[index])
-            raise BenchError(
-                f"{name}, episode {index}, step {step}: {fault.format(values[row])}. "
-                "Mend or drop the episode."
-            )
-
     positions = np.arange(n_steps) + np.repeat(np.arange(len(lengths)), lengths)
-    columns = {"episode_lengths": lengths}
-    for column, noun, values, valid in (
-        ("states", "state", joined.observations[positions], states),
-        ("next_states", "next state", joined.observations[positions + 1], states),
-        ("actions", "action", joined.actions, actions),
-    ):
-        inside = (values >= valid.start) & (values < valid.stop) & (values == np.floor(values))
-        refuse(~inside, values, f"{noun} {{}} is out of range ({valid.start} to {valid[-1]})")
-        columns[column] = values.astype(np.int64) - valid.start
-    refuse(~np.isfinite(joined.rewards), joined.rewards, "the reward is {} (NaN or infinite)")
-    for flag, values in (("terminated", joined.terminated), ("truncated", joined.truncated)):
-        refuse((values != 0) & (values != 1), values, f"`{flag}` is {{}}, not true or false")
-        refuse((values == 1) & ~last, values, f"the episode goes on after it has {flag}")
-    terminated = joined.terminated == 1
-    truncated = (joined.truncated == 1) | (last & ~terminated)
-    return {**columns, "rewards": joined.rewards, "terminated": terminated, "truncated": truncated}
+    observations = joined.observations - np.int64(origin.first_state)
+    columns = {
+        "states": observations[positions],
+        "actions": joined.actions - np.int64(origin.first_action),
+        "rewards": joined.rewards,
+        "next_states": observations[positions + 1],
+        "terminated": joined.terminated,
+        "truncated": joined.truncated,
+        "episode_lengths": lengths,
+    }
+    return {key: read_only(column) for key, column in columns.items()}  # so none is copied again
 
 
 def check_size(name: str, episodes: int, steps: int) -> None:

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from simudice_bench.data.columns import COLUMNS
+from simudice_bench.data.checks import COLUMNS
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.origin import Origin
+from simudice_bench.data.packing import PREFIX, pack_extras, unpack_extras
 from simudice_bench.files import write_atomically
 
 # Every state but an episode's first is the step before's next state.
-_STORED = [*(name for name in COLUMNS if name != "states"), "initial_states"]
+_STORED = [name for name in COLUMNS if name != "states"]
 
 
 def write_flat(path: Path, data: Dataset, stamp: str = "", *, compress: bool = False) -> None:
@@ -24,10 +25,11 @@ def write_flat(path: Path, data: Dataset, stamp: str = "", *, compress: bool = F
         "sizes": {"n_states": data.n_states, "n_actions": data.n_actions, "horizon": data.horizon},
         "origin": {name: value for name, value in origin.items() if name not in arrays},
     }
-    for name in _STORED:
+    for name in (*_STORED, "initial_states"):
         column = getattr(data, name)
         narrow = np.min_scalar_type(column.max()) if column.dtype.kind == "i" else column.dtype
         arrays[name] = column.astype(narrow)
+    arrays |= pack_extras(data)
     buffer = io.BytesIO()
     save = np.savez_compressed if compress else np.savez
     save(buffer, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
@@ -41,11 +43,17 @@ def read_flat(path: Path, stamp: str = "") -> Dataset | None:
             header = json.loads(archive["header"].tobytes())
             if header["stamp"] != stamp:
                 return None
-            arrays = {name: archive[name] for name in archive if name != "header"}
-        columns = {name: arrays.pop(name) for name in _STORED}
-        lengths = columns["episode_lengths"].astype(np.int64)
-        columns["states"] = np.roll(columns["next_states"].astype(np.int64), 1)
-        columns["states"][lengths.cumsum() - lengths] = columns.pop("initial_states")
-        return Dataset(**columns, **header["sizes"], origin=Origin(**header["origin"], **arrays))
+            extras = unpack_extras(archive)
+            names = [name for name in archive if name != "header" and not name.startswith(PREFIX)]
+            arrays = {name: archive[name] for name in names}
+        starts = arrays.pop("initial_states")
+        columns: dict[str, Any] = {
+            name: np.asarray(arrays.pop(name), COLUMNS[name]) for name in _STORED
+        }
+        lengths = columns["episode_lengths"]
+        columns["states"] = np.roll(columns["next_states"], 1)
+        columns["states"][lengths.cumsum() - lengths] = starts
+        origin = Origin(**header["origin"], **arrays, task=extras.pop("task", None))
+        return Dataset.unchecked(**columns, **header["sizes"], **extras, origin=origin)
     except Exception:  # zipfile, zlib and NumPy each have their own errors for a damaged file
         return None

@@ -1,15 +1,11 @@
 """Generating a dataset into the Minari store."""
 
-from dataclasses import replace
 from typing import Any
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.minari.store import is_stored
-from simudice_bench.data.minari.writer import check_place, write_minari
 from simudice_bench.data.recipe import collect_dataset
-from simudice_bench.data.suites import STANDARD_IDS
+from simudice_bench.data.saving import check_free
 from simudice_bench.envs.environments import EnvLike
-from simudice_bench.errors import BenchError
 
 
 def generate_dataset(
@@ -31,15 +27,7 @@ def generate_dataset(
     `epsilon` is the share of uniform actions: by default 0.1 for a learned behaviour and 0 for a
     given one. With `planning_steps`, Dyna-Q trains the behaviour in place of Q-learning.
     """
-    check_place(dataset_id)
-    if dataset_id.casefold() in STANDARD_IDS:
-        raise BenchError(f"{dataset_id} is a standard dataset and never changes. Use another id.")
-    taken = BenchError(
-        f"{dataset_id} already exists. Use a new version (-vN), or replace it with "
-        "overwrite=True (--overwrite)."
-    )
-    if is_stored(dataset_id) and not overwrite:
-        raise taken
+    check_free(dataset_id, overwrite)
     data = collect_dataset(
         env,
         behavior=behavior,
@@ -51,8 +39,4 @@ def generate_dataset(
         planning_steps=planning_steps,
         stop_at_score=stop_at_score,
     )
-    data = replace(data, origin=replace(data.origin, id=dataset_id))
-    task = data.own_task()
-    if not write_minari(dataset_id, data, task.floor, task.optimum, overwrite=overwrite):
-        raise taken
-    return data
+    return data.save(dataset_id, overwrite=overwrite)

@@ -106,4 +106,4 @@ def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Da
         first_action=int(actions.start),
         task=task,
     )
-    return replace(data, origin=origin)
+    return data.altered(origin=origin)

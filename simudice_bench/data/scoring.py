@@ -7,7 +7,7 @@ from simudice_bench.data.columns import Columns
 from simudice_bench.data.env_spec import rebuild_env
 from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
 from simudice_bench.envs.consistency import describe_step, match_outcomes
-from simudice_bench.envs.environments import EnvLike, make_env
+from simudice_bench.envs.environments import EnvLike, make_env, time_limit
 from simudice_bench.envs.tasks import evaluate, make_task
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.task import Task
@@ -24,7 +24,7 @@ def dataset_task(data: Columns, env: EnvLike | None = None) -> Task:
     stores_horizon = (
         origin.task or origin.table_checksum or (origin.env_spec or {}).get("max_episode_steps")
     )
-    task = make_task(env, data.horizon if stores_horizon else None)
+    task = make_task(env, data.horizon if stores_horizon or not _has_limit(env) else None)
     _check_steps(data, task, name)
     if origin.table_checksum not in (None, task.table.checksum):
         raise BenchError(f"{name} was collected under other dynamics than {task.name}'s. {_FIX}")
@@ -37,6 +37,10 @@ def dataset_env(data: Columns) -> gym.Env:
     if origin.task and not origin.env_spec:
         return make_env(make_task(origin.task, data.horizon))
     return make_env(_named_env(data))
+
+
+def _has_limit(env: EnvLike) -> bool:
+    return not isinstance(env, str | gym.Env) or time_limit(make_env(env)) is not None
 
 
 def _named_env(data: Columns) -> str | gym.Env:

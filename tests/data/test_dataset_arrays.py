@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import simudice_bench as sb
 from simudice_bench.data import episode as episode_module
-from simudice_bench.data.columns import COLUMNS
+from simudice_bench.data.checks import COLUMNS
 from simudice_bench.data.flat_file import read_flat, write_flat
 from support import episode
 

@@ -9,6 +9,7 @@ import pytest
 
 import simudice_bench as sb
 from minari_support import FOREIGN, edit_metadata, edit_step, hdf5_path, played, write_foreign
+from simudice_bench.data.minari import cache
 from simudice_bench.data.minari import reader as minari_reader
 from support import RandomMDP
 
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("store")
 
 
 def contents(data):
-    return data.checksum, data.horizon, vars(data.origin)
+    return data.checksum, data.horizon, vars(data.origin) | {"task": None}
 
 
 def cache_file(store):
@@ -38,7 +39,10 @@ def test_the_copy_made_on_generating_equals_what_minari_holds(env):
     np.testing.assert_equal(contents(minari_reader.read_minari("me/x-v0")), contents(made))
 
 
-def test_an_edit_that_keeps_size_and_modification_time(store):
+@pytest.mark.parametrize("as_on_windows", [False, True])
+def test_an_edit_that_keeps_size_and_modification_time(store, monkeypatch, as_on_windows):
+    if as_on_windows:
+        monkeypatch.setattr(cache, "CTIME_TRACKS_WRITES", False)
     write_foreign()
     assert sb.load_dataset(FOREIGN).rewards[0] != 7
     before = hdf5_path(store).stat()

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
 from minari.dataset._storages import get_minari_storage
 from minari.serialization import deserialize_space
@@ -13,15 +14,28 @@ from minari.serialization import deserialize_space
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.env_spec import rebuild_env
 from simudice_bench.data.episode import Episode, check_size
-from simudice_bench.data.minari.store import BEHAVIOR_FILE, METADATA_KEY, dataset_folder
+from simudice_bench.data.minari.store import (
+    BEHAVIOR_FILE,
+    EXTRAS_FILE,
+    METADATA_KEY,
+    dataset_folder,
+)
 from simudice_bench.data.origin import Origin
+from simudice_bench.data.packing import unpack_extras
 from simudice_bench.envs.environments import HORIZON, discrete_spaces
 from simudice_bench.errors import BenchError
+
+CONVERSION = (
+    'python -c "import h5py, json, numpy; '
+    "old = {k: numpy.asarray(v).tolist() for k, v in h5py.File('main_data.hdf5').attrs.items()}; "
+    "json.dump(old | {'data_format': 'hdf5'}, open('metadata.json', 'x'))\""
+)
 
 
 def read_minari(dataset_id: str) -> Dataset:
     """Read and check every episode."""
     path = dataset_folder(dataset_id) / "data"
+    _refuse_old_layout(dataset_id, path)
     try:
         metadata = json.loads((path / "metadata.json").read_bytes())
         spec_text = metadata.get("eval_env_spec") or metadata.get("env_spec")
@@ -32,7 +46,11 @@ def read_minari(dataset_id: str) -> Dataset:
         # Not `minari.load_dataset`, which calls the stored entry point if a space is missing.
         storage = get_minari_storage(metadata.get("data_format", "hdf5"))(path, states, actions)
         ours = metadata.get(METADATA_KEY, {})
-        horizon = (spec or {}).get("max_episode_steps") or ours.get("recipe", {}).get("horizon")
+        horizon = (
+            ours.get("horizon")
+            or (spec or {}).get("max_episode_steps")
+            or (ours.get("recipe") or {}).get("horizon")
+        )
     except BenchError:
         raise
     except ImportError as error:
@@ -40,9 +58,12 @@ def read_minari(dataset_id: str) -> Dataset:
     except Exception as error:
         raise _damaged(dataset_id, "its metadata or data file", error) from error
 
+    extras = _extras(dataset_id, path / EXTRAS_FILE)
+    task = extras.pop("task", None)
     origin = Origin(
         id=dataset_id,
-        env_spec=spec,
+        env_spec=None if task else spec,
+        task=task,
         table_checksum=ours.get("table_checksum"),
         first_state=int(states.start),
         first_action=int(actions.start),
@@ -57,7 +78,7 @@ def read_minari(dataset_id: str) -> Dataset:
             f"{metadata['total_steps']}: a write was cut off or an episode was edited. "
             "Restore or regenerate it."
         )
-    # The recipe and the behaviour describe only the episodes that they were stored with.
+    # The recipe, behaviour and propensities describe only the episodes they were stored with.
     if ours.get("checksum") == data.checksum:
         try:
             origin = replace(
@@ -65,7 +86,35 @@ def read_minari(dataset_id: str) -> Dataset:
             )
         except Exception as error:
             raise _damaged(dataset_id, "its behaviour table or seeds", error) from error
-    return replace(data, origin=origin)
+    else:
+        extras.pop("propensities", None)
+    return replace(data, origin=origin, **extras)
+
+
+def _refuse_old_layout(dataset_id: str, path: Path) -> None:
+    try:
+        if (path / "metadata.json").exists():
+            return
+        with h5py.File(path / "main_data.hdf5") as file:
+            old = "total_episodes" in file.attrs
+    except OSError:
+        return  # damage, which reading explains
+    if old:
+        raise BenchError(
+            f"{dataset_id} is in the layout of Minari 0.4, which keeps its metadata inside "
+            "main_data.hdf5 and has no metadata.json. Today's Minari cannot read it either. To "
+            f"convert it, run this in {path}:\n{CONVERSION}"
+        )
+
+
+def _extras(dataset_id: str, path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as entries:
+            return unpack_extras(entries)
+    except Exception as error:
+        raise _damaged(dataset_id, path.name, error) from error
 
 
 def _spaces(dataset_id: str, metadata: dict[str, Any], spec: dict[str, Any] | None) -> list:
@@ -96,9 +145,9 @@ def _episodes(dataset_id: str, storage: Any, n_episodes: int) -> Iterator[Episod
 
 
 def _provenance(path: Path, storage: Any, n_episodes: int) -> dict[str, Any]:
-    seeds = [episode["seed"] for episode in storage.get_episode_metadata(range(n_episodes))]
+    seeds = [episode.get("seed") for episode in storage.get_episode_metadata(range(n_episodes))]
     with np.load(path / BEHAVIOR_FILE, allow_pickle=False) as tables:
-        return {"reset_seeds": np.array(seeds), **tables}
+        return {"reset_seeds": None if None in seeds else np.array(seeds), **tables}
 
 
 def _damaged(dataset_id: str, part: str, error: Exception) -> BenchError:

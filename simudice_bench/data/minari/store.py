@@ -13,6 +13,7 @@ _ID = re.compile(r"(?:(?=[-\w/]{2,}/)(?:[-\w]+/)+)?[-\w]+-v(?:0|[1-9][0-9]*)")
 MAX_ID_BYTES = 250  # the writer names a folder after the whole id
 METADATA_KEY = "simudice_bench"  # our part of a dataset's metadata.json
 BEHAVIOR_FILE = "behavior.npz"
+EXTRAS_FILE = "extras.npz"  # the table, features, propensities and labels
 
 
 def store_root() -> Path:

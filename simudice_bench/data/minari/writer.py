@@ -19,11 +19,13 @@ from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.minari import cache
 from simudice_bench.data.minari.store import (
     BEHAVIOR_FILE,
+    EXTRAS_FILE,
     METADATA_KEY,
     dataset_folder,
     is_stored,
     store_root,
 )
+from simudice_bench.data.packing import pack_extras
 from simudice_bench.errors import BenchError
 from simudice_bench.files import write_atomically
 
@@ -44,7 +46,12 @@ def check_place(dataset_id: str) -> None:
 
 
 def write_minari(
-    dataset_id: str, data: Dataset, floor: float, optimum: float, *, overwrite: bool = False
+    dataset_id: str,
+    data: Dataset,
+    floor: float | None,
+    optimum: float | None,
+    *,
+    overwrite: bool = False,
 ) -> bool:
     """Store `data`. Returns False, having written nothing, if the id is taken."""
     check_place(dataset_id)
@@ -80,16 +87,20 @@ def _put_back(replaced: Path, folder: Path) -> None:
         replaced.rename(folder)
 
 
-def _write_draft(path: Path, dataset_id: str, data: Dataset, floor: float, optimum: float) -> None:
+def _write_draft(
+    path: Path, dataset_id: str, data: Dataset, floor: float | None, optimum: float | None
+) -> None:
     origin = data.origin
     storage = MinariStorage.new(
         path,
         observation_space=gym.spaces.Discrete(data.n_states, start=origin.first_state),
         action_space=gym.spaces.Discrete(data.n_actions, start=origin.first_action),
-        env_spec=EnvSpec.from_json(json.dumps(origin.env_spec)) if origin.env_spec else None,
+        env_spec=_env_spec(dataset_id, data),
     )
     tables: dict[str, Any] = {"behavior": origin.behavior, "behavior_q": origin.behavior_q}
     np.savez_compressed(path / BEHAVIOR_FILE, **{k: v for k, v in tables.items() if v is not None})
+    if extras := pack_extras(data):
+        np.savez_compressed(path / EXTRAS_FILE, **extras)
     _write_episodes(path / "main_data.hdf5", data)
     storage.update_metadata(
         {
@@ -101,15 +112,30 @@ def _write_draft(path: Path, dataset_id: str, data: Dataset, floor: float, optim
             "author": {"simudice-bench"},
             "algorithm_name": _algorithm(data),
             "description": f"Tabular episodes of at most {data.horizon} steps.",
-            "ref_min_score": floor,
-            "ref_max_score": optimum,
+            **({} if floor is None else {"ref_min_score": floor, "ref_max_score": optimum}),
             METADATA_KEY: {
                 "format_version": FORMAT_VERSION,
                 "checksum": data.checksum,
                 "table_checksum": origin.table_checksum,
                 "recipe": origin.recipe,
+                "horizon": data.horizon,
             },
         }
+    )
+
+
+def _env_spec(dataset_id: str, data: Dataset) -> EnvSpec | None:
+    """What Minari's `recover_environment` makes. Our own reader never calls it."""
+    origin = data.origin
+    if origin.env_spec:
+        return EnvSpec.from_json(json.dumps(origin.env_spec))
+    if origin.task is None or origin.first_state or origin.first_action:
+        return None
+    return EnvSpec(
+        "simudice/Stored-v0",
+        "simudice_bench.data.minari.recovery:recover_env",
+        max_episode_steps=data.horizon,
+        kwargs={"dataset_id": dataset_id, "table_checksum": origin.task.table.checksum},
     )
 
 
@@ -147,8 +173,8 @@ def _write_group(
 
 def _algorithm(data: Dataset) -> str:
     recipe = data.origin.recipe or {}
-    if data.origin.behavior_q is None:
-        return "A given policy"
+    if data.origin.behavior_q is None or "training_episodes" not in recipe:
+        return "Unknown" if data.origin.behavior is None and not recipe else "A given policy"
     if not recipe["training_episodes"]:
         return "Uniform random"
     learner = "Dyna-Q" if recipe["planning_steps"] else "Q-learning"

@@ -1,0 +1,144 @@
+"""The checks that every dataset passes when it is built, since kernels trust its arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from simudice_bench.errors import BenchError, check_integer
+from simudice_bench.limits import MAX_HORIZON, MAX_PAIRS, MAX_STEPS
+
+STEP_COLUMNS = {
+    "states": np.int64,
+    "actions": np.int64,
+    "rewards": np.float64,
+    "next_states": np.int64,
+    "terminated": np.bool_,
+    "truncated": np.bool_,
+}
+COLUMNS = {**STEP_COLUMNS, "episode_lengths": np.int64}
+
+
+def checked_fields(given: dict[str, Any]) -> dict[str, Any]:
+    """A dataset's fields, checked and in their types. No array can be changed from outside."""
+    origin = given["origin"]
+    name = origin.id or "The dataset"
+    n_states = check_integer("n_states", given["n_states"], 1)
+    n_actions = check_integer("n_actions", given["n_actions"], 1)
+    check_integer("States x actions", n_states * n_actions, 1, MAX_PAIRS)
+    horizon = check_integer(f"{name}'s horizon", given["horizon"], 1, MAX_HORIZON)
+
+    per_step = [*STEP_COLUMNS, *(["propensities"] if given["propensities"] is not None else [])]
+    arrays = {key: _numbers(f"{name}'s {key}", given[key]) for key in [*per_step, *COLUMNS]}
+    steps = _Steps(name, arrays["episode_lengths"], {key: arrays[key] for key in per_step})
+    steps.check_range("state", arrays["states"], n_states, origin.first_state)
+    steps.check_range("next state", arrays["next_states"], n_states, origin.first_state)
+    steps.check_range("action", arrays["actions"], n_actions, origin.first_action)
+    steps.check_values(arrays)
+    arrays["truncated"] = (arrays["truncated"] == 1) | (steps.last & (arrays["terminated"] == 0))
+
+    checked = {key: _own(array, COLUMNS.get(key, np.float64)) for key, array in arrays.items()}
+    if given["features"] is not None:
+        checked["features"] = _own(_features(name, given["features"], n_states))
+    for key, size in (("state_labels", n_states), ("action_labels", n_actions)):
+        if given[key] is not None:
+            checked[key] = _own(_labels(f"{name}'s {key}", given[key], size))
+    return {**checked, "n_states": n_states, "n_actions": n_actions, "horizon": horizon}
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array
+
+
+class _Steps:
+    """Names the episode and the step of the first bad value."""
+
+    def __init__(self, name: str, lengths: np.ndarray, columns: dict[str, np.ndarray]) -> None:
+        if not len(lengths):
+            raise BenchError(f"{name} has no episodes. Collect at least one.")
+        if not ((lengths >= 1) & (lengths == np.floor(lengths))).all():
+            raise BenchError(f"{name}'s episode_lengths must be whole numbers of at least 1.")
+        total = lengths.sum(dtype=np.float64)  # which cannot overflow
+        for key, column in columns.items():
+            if len(column) != total:
+                raise BenchError(
+                    f"{name}'s episode_lengths add up to {total:,.0f} steps, but it has "
+                    f"{len(column):,} {key}. Give one value for each step."
+                )
+        check_integer(f"The number of steps in {name}", int(total), 1, MAX_STEPS)
+        self.name, self.ends = name, lengths.cumsum(dtype=np.int64)
+        self.last = np.zeros(int(total), dtype=bool)
+        self.last[self.ends - 1] = True
+
+    def check_range(self, noun: str, values: np.ndarray, size: int, first: int) -> None:
+        if values.dtype.kind == "f" or values.min() < 0 or values.max() >= size:
+            inside = (values >= 0) & (values < size) & (values == np.floor(values))
+            fault = f"{noun} {{}} is out of range ({first} to {first + size - 1})"
+            self._refuse(~inside, values + float(first), fault)
+
+    def check_values(self, arrays: dict[str, np.ndarray]) -> None:
+        rewards, states, going_on = arrays["rewards"], arrays["states"], ~self.last
+        self._refuse(~np.isfinite(rewards), rewards, "the reward is {} (NaN or infinite)")
+        for flag in ("terminated", "truncated"):
+            values = arrays[flag]
+            if values.dtype.kind != "b":
+                odd = (values != 0) & (values != 1)
+                self._refuse(odd, values, f"`{flag}` is {{}}, not true or false")
+            early = values.astype(bool, copy=False) & going_on
+            self._refuse(early, values, f"the episode goes on after it has {flag}")
+        jumps = (arrays["next_states"][:-1] != states[1:]) & going_on[:-1]
+        self._refuse(jumps, states[1:], "the next state is not {}, where the following step starts")
+        if (chances := arrays.get("propensities")) is not None:
+            possible = (chances > 0) & (chances <= 1 + 1e-6)
+            self._refuse(~possible, chances, "the propensity is {}, not a probability above 0")
+
+    def _refuse(self, bad: np.ndarray, values: np.ndarray, fault: str) -> None:
+        if bad.any():
+            row = int(bad.argmax())
+            episode = int(np.searchsorted(self.ends, row, side="right"))
+            step = row - (self.ends[episode - 1] if episode else 0)
+            raise BenchError(
+                f"{self.name}, episode {episode}, step {step}: "
+                f"{fault.format(f'{float(values[row]):.15g}')}. Mend or drop the episode."
+            )
+
+
+def _numbers(name: str, values: Any) -> np.ndarray:
+    array = _as_array(name, values)
+    if array.ndim != 1 or array.dtype.kind not in "biuf":
+        raise BenchError(
+            f"{name} must be a flat array of numbers, not {array.dtype} of shape {array.shape}."
+        )
+    return array
+
+
+def _features(name: str, values: Any, n_states: int) -> np.ndarray:
+    array = _as_array(f"{name}'s features", values)
+    if array.shape[:1] != (n_states,) or array.dtype.kind not in "biuf":
+        raise BenchError(
+            f"{name}'s features must be numbers with a row for each of its {n_states} states, "
+            f"not {array.dtype} of shape {array.shape}."
+        )
+    return array
+
+
+def _labels(name: str, values: Any, size: int) -> np.ndarray:
+    # NumPy would turn a list of tuples into a table, and numbers beside text into text.
+    if isinstance(values, list | tuple) and {*map(type, values)} not in ({str}, {int}):
+        values = np.fromiter(values, object, len(values))
+    array = _as_array(name, values)
+    if array.shape != (size,):
+        raise BenchError(f"{name} must be {size} labels, not an array of shape {array.shape}.")
+    return array
+
+
+def _as_array(name: str, values: Any) -> np.ndarray:
+    try:
+        return np.asarray(values)
+    except (TypeError, ValueError) as error:
+        raise BenchError(f"{name} must be an array ({error}).") from error
+
+
+def _own(array: np.ndarray, dtype: Any = None) -> np.ndarray:
+    """Read-only, and a copy unless it already was."""
+    return read_only(np.array(array, dtype, copy=array.flags.writeable or None, order="C"))

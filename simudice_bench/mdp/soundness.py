@@ -1,0 +1,30 @@
+"""Whether a task that was read from a file is safe for the kernels, which check no index."""
+
+import numpy as np
+
+from simudice_bench.errors import BenchError, check_integer, check_number
+from simudice_bench.limits import MAX_HORIZON
+from simudice_bench.mdp.task import Task
+
+
+def check_task(task: Task) -> None:
+    table = task.table
+    check_integer("horizon", task.horizon, 1, MAX_HORIZON)
+    check_number("reward_noise", table.reward_noise, 0)
+    n_states = check_integer("n_states", table.n_states, 1)
+    n_pairs, n_outcomes = n_states * check_integer("n_actions", table.n_actions), table.offsets[-1]
+    layout = (
+        (table.start, np.float64, n_states),
+        (table.offsets, np.int64, n_pairs + 1),
+        (table.next_states, np.int64, n_outcomes),
+        (table.probabilities, np.float64, n_outcomes),
+        (table.rewards, np.float64, n_outcomes),
+        (table.terminated, np.bool_, n_outcomes),
+    )
+    if not (
+        all((array.dtype, array.shape) == (dtype, (size,)) for array, dtype, size in layout)
+        and table.offsets[0] == 0
+        and (table.offsets[1:] > table.offsets[:-1]).all()
+        and 0 <= table.next_states.min() <= table.next_states.max() < n_states
+    ):
+        raise BenchError("the arrays of the table do not fit one another")
