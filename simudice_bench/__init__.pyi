@@ -26,6 +26,8 @@ from .mdp.occupancy import occupancy as occupancy
 from .mdp.policy import as_policy as as_policy
 from .mdp.policy import greedy_policy as greedy_policy
 from .mdp.policy import policy_from_callable as policy_from_callable
+from .report.explanation import Explanation as Explanation
+from .report.explanation import explain as explain
 from .results.ope_results import load_ope_results as load_ope_results
 from .results.results import Results as Results
 from .results.results import load_results as load_results

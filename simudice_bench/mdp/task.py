@@ -23,6 +23,7 @@ class Task:
     observations: np.ndarray | None = None  # (hidden states,) the number that each is seen as
     features: np.ndarray | None = None  # (S, ...) the observation that each number stands for
     training: "Task | None" = None  # where the data comes from, if this task is held out
+    cells: np.ndarray | None = None  # (S, 2) row and column in a grid world; -1 for neither
 
     def __post_init__(self) -> None:
         if self.table.reward_decay * self.horizon > 1:
