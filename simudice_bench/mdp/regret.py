@@ -58,7 +58,7 @@ def split_regret(task: Task, policy: np.ndarray, model: Table | None = None) -> 
     by_action, by_cause, uses, best, at_start = (
         _totals(each, shown, task.n_states) for each in (by_action, by_cause, uses, best, gaps == 0)
     )
-    return Regret(by_action, by_cause, uses, np.where(best.any(axis=1)[:, None], best, at_start))
+    return Regret(by_action, by_cause, uses, np.where(best.sum(1, keepdims=True), best, at_start))
 
 
 def visit_probabilities(task: Task, policy: np.ndarray, states: np.ndarray) -> np.ndarray:
