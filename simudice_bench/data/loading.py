@@ -1,22 +1,28 @@
 """Loading a dataset by id. Nothing is ever downloaded."""
 
 import warnings
+from itertools import chain
 
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.drawn import open_drawn
 from simudice_bench.data.minari import cache
 from simudice_bench.data.minari.store import is_stored, store_root, stored_ids
 from simudice_bench.data.standard import install_standard, read_frozen
-from simudice_bench.data.suites import STANDARD_IDS
-from simudice_bench.errors import BenchError, suggestion
+from simudice_bench.data.suites import STANDARD_IDS, SUITES, is_drawn, suite_of
+from simudice_bench.errors import BenchError, check_integer, suggestion
 
 
-def load_dataset(dataset_id: str) -> Dataset:
-    """A standard dataset, or any local Minari dataset with Discrete spaces.
+def load_dataset(dataset_id: str, seed: int = 0) -> Dataset:
+    """A dataset of any suite, or any local Minari dataset with Discrete spaces.
 
-    A standard dataset always comes from the package's checksummed copy. Its first use also writes
-    it to the Minari store, for other tools.
+    A drawn dataset is made from `seed`, in memory; any other is the same for every seed. A standard
+    one comes from the package's checksummed copy, and its first use also writes it to the Minari
+    store, for other tools.
     """
     check_known(dataset_id)
+    seed = check_integer("seed", seed)
+    if is_drawn(dataset_id):
+        return open_drawn(dataset_id).draw(seed).data
     if dataset_id in STANDARD_IDS:
         return _load_standard(dataset_id)
     stamp = cache.stamp(dataset_id)
@@ -32,10 +38,11 @@ def load_dataset(dataset_id: str) -> Dataset:
 
 
 def check_known(dataset_id: str) -> None:
-    if dataset_id not in STANDARD_IDS and not is_stored(dataset_id):
+    if not (isinstance(dataset_id, str) and suite_of(dataset_id)) and not is_stored(dataset_id):
+        known = [*chain(*SUITES.values()), *stored_ids()]
         raise BenchError(
             f"No dataset {dataset_id!r} among the standard ones or in the Minari store."
-            f"{suggestion(str(dataset_id), [*STANDARD_IDS, *stored_ids()])} "
+            f"{suggestion(str(dataset_id), known)} "
             "`simudice-bench datasets list` shows them all."
         )
 

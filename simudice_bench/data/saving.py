@@ -8,7 +8,7 @@ from simudice_bench.data.episode import check_size
 from simudice_bench.data.minari.store import is_stored
 from simudice_bench.data.minari.writer import check_place, write_minari
 from simudice_bench.data.scoring import dataset_task
-from simudice_bench.data.suites import STANDARD_IDS
+from simudice_bench.data.suites import suite_of
 from simudice_bench.envs.environments import EnvLike, make_env
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.task import Task
@@ -17,7 +17,7 @@ from simudice_bench.mdp.task import Task
 def check_free(dataset_id: str, overwrite: bool) -> None:
     """Refuse an id that cannot be written, before any work is spent on its dataset."""
     check_place(dataset_id)
-    if dataset_id.casefold() in STANDARD_IDS:
+    if suite_of(dataset_id.casefold()):
         raise BenchError(f"{dataset_id} is a standard dataset and never changes. Use another id.")
     if is_stored(dataset_id) and not overwrite:
         raise _taken(dataset_id)

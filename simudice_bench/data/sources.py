@@ -1,45 +1,21 @@
-"""Sources: what gives a trial its task and its episodes."""
+"""Opening the source of a dataset's id, or of a dataset in memory."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.loading import load_dataset
+from simudice_bench.data.drawn import open_drawn
+from simudice_bench.data.draws import Draw, Source
+from simudice_bench.data.loading import check_known, load_dataset
+from simudice_bench.data.minari.store import is_stored
 from simudice_bench.data.scoring import behavior_return, dataset_task
-from simudice_bench.mdp.task import Task
+from simudice_bench.data.suites import FRESH, STANDARD_IDS, is_drawn
+from simudice_bench.errors import BenchError
+from simudice_bench.seeding import array_checksum
 
-
-@dataclass(frozen=True, eq=False)
-class Draw:
-    """What one seed gets. A trial's episodes are `data.sample(size, seed)`."""
-
-    task: Task
-    data: Dataset  # with its origin, which a track strips
-    behavior_return: float
-
-
-class Source(Protocol):
-    """Can be pickled, and drawn from by several threads at once."""
-
-    @property
-    def id(self) -> str: ...
-
-    @property
-    def checksum(self) -> str:
-        """Of the episodes, or of all that decides what a seed draws."""
-
-    @property
-    def environment(self) -> str:
-        """The checksum of the table; empty where each seed draws its own."""
-
-    @property
-    def horizon(self) -> int: ...
-
-    @property
-    def n_episodes(self) -> int:
-        """In each draw."""
-
-    def draw(self, seed: int) -> Draw: ...
+__all__ = ["Draw", "FrozenSource", "Source", "open_source"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +33,45 @@ class FrozenSource:
         return self.only
 
 
-def open_source(dataset: str, env: Any = None, *, fresh: bool = False) -> Source:
-    """Load a dataset and check it against its environment, or against `env`."""
-    data = load_dataset(dataset)
+def open_source(dataset: str | Dataset, env: Any = None, *, fresh: bool = False) -> Source:
+    """The source of an id or of a dataset, checked against its own environment or against `env`.
+
+    With `fresh`, each seed of a standard dataset collects anew, as those of a drawn one always do.
+    """
+    if isinstance(dataset, Dataset):
+        name = _name(dataset)
+    else:
+        check_known(name := dataset)
+    if fresh and name in STANDARD_IDS:
+        name += FRESH
+    if is_drawn(name):
+        if env is not None:
+            raise BenchError(f"{name} brings its own environment. Drop env= (--env).")
+        return open_drawn(name)
+    if fresh:
+        raise BenchError(
+            f"{name} is not a standard dataset, so it cannot be collected anew. "
+            "Drop fresh=True (--fresh)."
+        )
+    data = dataset if isinstance(dataset, Dataset) else load_dataset(name)
     task = dataset_task(data, env)
-    only = Draw(task, replace(data, horizon=task.horizon), behavior_return(data, task))
+    only = Draw(task, data.altered(horizon=task.horizon), behavior_return(data, task))
     checksums = data.checksum, task.table.checksum
-    return FrozenSource(dataset, *checksums, task.horizon, data.n_episodes, only)
+    return FrozenSource(name, *checksums, task.horizon, data.n_episodes, only)
+
+
+def _name(data: Dataset) -> str:
+    """The dataset's id if it is all that this id loads; otherwise a name made from its contents."""
+    name, contents = data.origin.id or "dataset", _contents(data)
+    fixed = name in STANDARD_IDS or (not is_drawn(name) and is_stored(name))
+    if data.origin.id and fixed and _contents(load_dataset(name)) == contents:
+        return name
+    return f"{name}@{contents[:10]}"
+
+
+def _contents(data: Dataset) -> str:
+    """A checksum of all that a method is given."""
+    optional = (each for each in (data.features, data.propensities) if each is not None)
+    return array_checksum(
+        np.frombuffer(f"{data.checksum} {data.horizon}".encode(), "u1"), *optional
+    )

@@ -1,41 +1,140 @@
-"""The standard datasets and the suites that they form."""
+"""The suites, and the ids and descriptions of their datasets. This module imports nothing slow.
 
-from typing import Any
+To add a drawn suite, write a module in `drawn/` with `open_source(dataset_id)`, and name it in an
+entry of `DEFINITIONS`.
+"""
+
+from typing import Any, NamedTuple
+
+from simudice_bench.data import descriptions as about
 
 SIZES = (5, 10, 20, 50, 100, 200, 500)  # episodes
 SEEDS = 20
 FRESH = "+fresh"  # ends the id of a standard dataset whose episodes each seed collects anew
 
-_EPSILONS = ("eps10", "eps40", "eps70")
-_KINDS: dict[str, dict[str, Any]] = {
+
+class Suite(NamedTuple):
+    question: str  # that its scores answer
+    description: str  # one line, with its source
+    datasets: dict[str, str]  # each id's description
+    sizes: tuple[int, ...] = SIZES
+    seeds: int = SEEDS
+    drawn_by: str | None = None  # the module of `drawn/`; None if the episodes are frozen
+    ranked: bool = True
+    caveat: str = ""  # belongs wherever its scores are shown
+
+
+def _crossed(tasks: dict[str, str], behaviors: dict[str, str]) -> dict[str, str]:
+    return {
+        f"simudice/{task}/{behavior}-v0": f"{task_text} {behavior_text}"
+        for task, task_text in tasks.items()
+        for behavior, behavior_text in behaviors.items()
+    }
+
+
+def _frozen(question: str, description: str, maps: str, kinds: str) -> Suite:
+    datasets = _crossed(
+        {name: about.MAPS[name] for name in maps.split()},
+        {name: about.RECIPES[name] for name in kinds.split()},
+    )
+    caveat = "Intervals are conditional on the published episodes; --fresh collects new ones."
+    return Suite(question, description, datasets, caveat=caveat)
+
+
+DEFINITIONS: dict[str, Suite] = {
+    "paper": _frozen(
+        "How does an agent do in the SimuDICE thesis's own setting?",
+        "Three deterministic toy-text maps of Gymnasium, logged as in the SimuDICE thesis.",
+        "taxi frozenlake cliffwalking",
+        "eps10 eps40 eps70",
+    ),
+    "stochastic": _frozen(
+        "Does it cope when moves on those maps slip?",
+        "The slippery and rainy versions of Gymnasium's toy-text maps.",
+        "taxi-rainy frozenlake-slippery frozenlake8x8-slippery cliffwalking-slippery",
+        "eps10 eps40 eps70",
+    ),
+    "suboptimal": _frozen(
+        "Can it improve on poor logs of those maps?",
+        "Gymnasium's toy-text maps, logged by half-trained and by random behaviours.",
+        "taxi taxi-rainy frozenlake-slippery",
+        "medium random",
+    ),
+    "worlds": Suite(
+        "Which agent is likely to do best on a small MDP that nobody has tuned for?",
+        "Eight families of MDPs by four behaviours. Each seed draws a new MDP, behaviour and log.",
+        _crossed(about.RANKED_FAMILIES, about.BEHAVIORS),
+        drawn_by="worlds",
+    ),
+    "sepsis": Suite(
+        "Does it find small gains in large, noisy logs with realistic dynamics?",
+        "ICU-Sepsis (Choudhary, Gupta and Thomas, 2024), fitted to MIMIC-III's records.",
+        _crossed(about.SEPSIS, about.TREATMENTS),
+        sizes=(1_000, 3_000, 10_000, 30_000, 100_000),
+        seeds=5,
+        drawn_by="sepsis",
+        caveat="These scores are about a model. They say nothing about treating patients.",
+    ),
+    "tuning": Suite(
+        "Which settings should an agent use?",
+        "Eight further families under the behaviours of `worlds`: the one place to tune.",
+        _crossed(about.TUNING_FAMILIES, about.BEHAVIORS),
+        seeds=5,
+        drawn_by="worlds",
+        ranked=False,
+        caveat="Agents are tuned on this suite, so it does not rank them.",
+    ),
+}
+SUITES = {name: tuple(suite.datasets) for name, suite in DEFINITIONS.items()}
+RANKED_SUITES = tuple(name for name, suite in DEFINITIONS.items() if suite.ranked)
+STANDARD_IDS = tuple(
+    each for suite in DEFINITIONS.values() if not suite.drawn_by for each in suite.datasets
+)
+_HOMES = {each: name for name, ids in SUITES.items() for each in ids}
+_HOMES |= {each + FRESH: _HOMES[each] for each in STANDARD_IDS}
+
+_OPTIONS: dict[str, dict[str, Any]] = {
     "eps10": {"epsilon": 0.1},
     "eps40": {"epsilon": 0.4},
     "eps70": {"epsilon": 0.7},
     "medium": {"epsilon": 0.1, "stop_at_score": 40},
     "random": {"epsilon": 1.0, "training_episodes": 0},
 }
-_GRIDS = {
-    "paper": (("taxi", "frozenlake", "cliffwalking"), _EPSILONS),
-    "stochastic": (
-        ("taxi-rainy", "frozenlake-slippery", "frozenlake8x8-slippery", "cliffwalking-slippery"),
-        _EPSILONS,
-    ),
-    "suboptimal": (("taxi", "taxi-rainy", "frozenlake-slippery"), ("medium", "random")),
-}
-
-SUITES: dict[str, tuple[str, ...]] = {
-    suite: tuple(f"simudice/{env}/{kind}-v0" for env in envs for kind in kinds)
-    for suite, (envs, kinds) in _GRIDS.items()
-}
-STANDARD_IDS = tuple(dataset_id for ids in SUITES.values() for dataset_id in ids)
 
 
-def standard_recipe(dataset_id: str) -> tuple[str, dict[str, Any]]:
-    """A standard dataset's environment name, and the options that `collect_dataset` takes."""
-    _, env, name = dataset_id.split("/")
-    return env, dict(_KINDS[name.removesuffix("-v0")])
+def suite_of(dataset_id: str) -> str | None:
+    """The suite that has this dataset, or that it is a fresh collection of."""
+    return _HOMES.get(dataset_id)
+
+
+def is_drawn(dataset_id: str) -> bool:
+    """Whether each seed makes its own episodes, as in a fresh collection."""
+    return dataset_id in _HOMES and dataset_id not in STANDARD_IDS
+
+
+def describe_dataset(dataset_id: str) -> str:
+    """One line on the task and the behaviour, with their source; empty for a user's dataset."""
+    if dataset_id not in _HOMES:
+        return ""
+    text = DEFINITIONS[_HOMES[dataset_id]].datasets[dataset_id.removesuffix(FRESH)]
+    return f"{text} Each seed trains and logs anew." if dataset_id.endswith(FRESH) else text
 
 
 def standard_grid(dataset_id: str) -> tuple[tuple[int, ...], int]:
     """The sizes and the number of seeds at which agents run on a dataset by default."""
-    return SIZES, SEEDS
+    if dataset_id not in _HOMES:
+        return SIZES, SEEDS
+    suite = DEFINITIONS[_HOMES[dataset_id]]
+    return suite.sizes, suite.seeds
+
+
+def id_parts(dataset_id: str) -> tuple[str, str]:
+    """The names of the task and of the behaviour in the id of a suite's dataset."""
+    _, task, behavior = dataset_id.split("/")
+    return task, behavior.rpartition("-v")[0]
+
+
+def standard_recipe(dataset_id: str) -> tuple[str, dict[str, Any]]:
+    """A standard dataset's environment name, and the options that `collect_dataset` takes."""
+    env, kind = id_parts(dataset_id)
+    return env, dict(_OPTIONS[kind])

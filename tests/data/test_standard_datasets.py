@@ -36,7 +36,7 @@ def drifted_recipe(monkeypatch):
 
 
 def test_the_suites():
-    assert {name: len(ids) for name, ids in sb.SUITES.items()} == {
+    assert {name: len(ids) for name, ids in sb.SUITES.items() if ids[0] in STANDARD_IDS} == {
         "paper": 9,
         "stochastic": 12,
         "suboptimal": 6,

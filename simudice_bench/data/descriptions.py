@@ -1,0 +1,52 @@
+"""A sentence on each task and behaviour of the suites, by its name in a dataset's id."""
+
+MAPS = {
+    "taxi": "Gymnasium's Taxi: fetch a passenger and drop them off.",
+    "frozenlake": "Gymnasium's 4x4 FrozenLake, without slips.",
+    "cliffwalking": "Gymnasium's CliffWalking: a short path beside a costly fall.",
+    "taxi-rainy": "Gymnasium's Taxi in the rain, where moves can skid sideways.",
+    "frozenlake-slippery": "Gymnasium's 4x4 FrozenLake, where two moves in three slip.",
+    "frozenlake8x8-slippery": "Gymnasium's 8x8 FrozenLake, where two moves in three slip.",
+    "cliffwalking-slippery": "Gymnasium's CliffWalking, where two moves in three slip.",
+}
+RECIPES = {
+    "eps10": "Logged by a trained Q-learner with 10% random actions.",
+    "eps40": "Logged by a trained Q-learner with 40% random actions.",
+    "eps70": "Logged by a trained Q-learner with 70% random actions.",
+    "medium": "Logged by a Q-learner that was stopped once it scored 40.",
+    "random": "Logged by uniformly random actions.",
+}
+
+RANKED_FAMILIES = {
+    "garnet": "A random MDP with one distant goal (Laroche et al., 2019).",
+    "wet-chicken": "A boat earns most near a waterfall, on a drawn river (Scholl et al., 2022).",
+    "riverswim": "A long swim against the current, past a small sure reward (Strehl and Littman).",
+    "deep-sea": "One exact path of costly steps leads to a treasure (Osband et al.).",
+    "rooms": "Walk to a goal from anywhere in twenty rooms with drawn doors.",
+    "lake": "A 9x9 lake with drawn holes and slips, after Gymnasium's FrozenLake.",
+    "inventory": "Order stock for a shop whose demand changes with the season.",
+    "fishery": "Set quotas on a fish stock that can collapse, under noisy prices.",
+}
+TUNING_FAMILIES = {
+    "hanoi": "The Towers of Hanoi from any position, with costly illegal moves.",
+    "balance": "Keep a ball on a beam with nudges that misfire.",
+    "repair": "Run or service two wearing machines, under noisy output.",
+    "rally": "Win a short rally with sixteen shots that only tilt the odds.",
+    "switches": "Light seven lamps with unreliable switches, without blowing the fuse.",
+    "tree": "Six choices down a tree of very noisy payments.",
+    "workshop": "Build tools that repay themselves only much later.",
+    "racetrack": "Drive a long road against the clock, through bends that crash a fast car.",
+}
+BEHAVIORS = {
+    "epsilon": "Logged epsilon-greedily on a partly trained table.",
+    "softmax": "Logged by a softmax over a trained table.",
+    "mixture": "Logged by three demonstrators of unequal skill, one for each episode.",
+    "replay": "Logged by a Q-learner while it learns.",
+}
+
+SEPSIS = {"sepsis": "ICU-Sepsis (Choudhary, Gupta and Thomas, 2024): a model of intensive care."}
+TREATMENTS = {
+    "clinicians": "Logged by the clinicians' policy, as estimated from the records.",
+    "noisy": "Logged by the clinicians' policy with 30% random actions.",
+    "better": "Logged by the clinicians' policy with 50% optimal actions.",
+}

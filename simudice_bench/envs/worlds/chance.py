@@ -1,0 +1,33 @@
+"""Random draws that rest on `Generator.random` alone, the one method that NumPy keeps stable."""
+
+from typing import Any
+
+import numpy as np
+
+Shape = int | tuple[int, ...] | None
+
+
+def between(rng: np.random.Generator, low: float, high: float, shape: Shape = None) -> Any:
+    """Uniform numbers from `low` to `high`."""
+    return low + (high - low) * rng.random(shape)
+
+
+def below(rng: np.random.Generator, stop: Any, shape: Shape = None) -> Any:
+    """Uniform whole numbers from 0 to `stop` - 1."""
+    return np.asarray(stop * rng.random(shape)).astype(np.int64)
+
+
+def orders(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    """Uniform permutations along the last axis."""
+    return rng.random(shape).argsort(kind="stable")
+
+
+def shares(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    """Uniform distributions along the last axis: Dirichlet(1, ..., 1)."""
+    cuts = np.sort(rng.random((*shape[:-1], shape[-1] - 1)))
+    return np.diff(cuts, prepend=0.0, append=1.0)
+
+
+def normalised(weights: np.ndarray) -> np.ndarray:
+    """Distributions along the last axis. Unlike `sum`, `cumsum` fixes the order of additions."""
+    return weights / weights.cumsum(axis=-1)[..., -1:]

@@ -1,0 +1,62 @@
+"""A world as its family describes it, and the relabelled task that this becomes."""
+
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from simudice_bench.envs.worlds.chance import normalised, orders
+from simudice_bench.mdp.outcomes import table_from_outcomes
+from simudice_bench.mdp.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The first three fields broadcast to (states, actions, outcomes); outcomes may repeat."""
+
+    next_states: np.ndarray
+    probabilities: Any
+    rewards: Any
+    start: Any  # the state, or the equally likely states, in which episodes begin
+    goals: Any = ()  # states that end an episode in success
+    endings: Any = ()  # states that end it otherwise
+    reward_noise: float = 0.0
+    cells: np.ndarray | None = None  # (states, 2) row and column, for drawing a map
+    shuffle_each_state: bool = False  # where one action would otherwise be right everywhere
+
+
+def draw_world(family: ModuleType, name: str, rng: np.random.Generator) -> Task:
+    """The family's first world whose optimum is far enough above its floor to give a score."""
+    while True:
+        task = relabel(family.draw(rng), name, family.HORIZON, rng)
+        if round(task.optimum - task.floor, 9) >= family.MIN_GAP:
+            return task
+
+
+def relabel(layout: Layout, name: str, horizon: int, rng: np.random.Generator) -> Task:
+    """The layout's task, with states and actions numbered at random."""
+    targets, chances, rewards = map(
+        np.array, np.broadcast_arrays(layout.next_states, layout.probabilities, layout.rewards)
+    )
+    n_states, n_actions, _ = targets.shape
+    labels = orders(rng, n_states)
+    action_labels = orders(rng, n_states if layout.shuffle_each_state else 1, n_actions)
+
+    def flags(states: Any) -> np.ndarray:
+        marked = np.zeros(n_states, dtype=bool)
+        marked[labels[np.asarray(states, np.int64)]] = True
+        return marked
+
+    goals = flags(layout.goals)
+    final = goals | flags(layout.endings)
+    targets, absorbing = labels[targets], final[labels]
+    targets[absorbing], rewards[absorbing] = labels[absorbing, None, None], 0
+    pairs = np.broadcast_to((labels[:, None] * n_actions + action_labels)[..., None], targets.shape)
+    start = normalised(flags(layout.start) * 1.0)
+    pairs, targets, chances, rewards = map(np.ravel, (pairs, targets, chances, rewards))
+    table = table_from_outcomes(
+        n_actions, start, pairs, targets, chances, rewards, final[targets], layout.reward_noise
+    )
+    cells = None if layout.cells is None else layout.cells[labels.argsort()]
+    return Task(name, table, horizon, goals if goals.any() else None, cells=cells)

@@ -1,0 +1,1 @@
+"""The families of the `worlds` suite. Nothing is ever tuned on them."""
