@@ -2,6 +2,7 @@
 
 from . import ope as ope
 from .compilation import compiled as compiled
+from .data.compact import compact as compact
 from .data.dataset import Dataset as Dataset
 from .data.episode import Episode as Episode
 from .data.exports import require_tianshou as require_tianshou

@@ -62,7 +62,7 @@ def test_every_part_has_a_layer():
 def test_agents_cannot_reach_the_true_dynamics():
     allowed = {
         *("Dataset", "Episode", "EmpiricalModel", "empirical_model", "occupancy", "ope"),
-        *("as_policy", "greedy_policy", "policy_from_callable", "compiled", "limits"),
+        *("as_policy", "greedy_policy", "policy_from_callable", "compact", "compiled", "limits"),
         *("BenchError", "check_choice", "check_integer", "check_number", "require_tianshou"),
     }
     for file in (ROOT / "agents/simudice_agents").glob("*.py"):

@@ -11,86 +11,95 @@ Deviations:
 - Full sweeps of the empirical model replace minibatches and a target network. Each takes one
   gradient step, scaled for each pair by a bound on its curvature.
 - Rewards are divided by the largest in size, so that one `alpha` suits any unit.
-- A state without data is worth `dead_end_value`, and its policy is uniform.
+- A state without data is worth `dead_end_value`.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 import simudice_bench as sb
 from simudice_agents.empirical import (
+    GAMMAS,
+    TUNED,
     check_gamma,
-    continuations,
     dead_end_value,
     normalised,
+    pair_rows,
     reward_scale,
 )
+from simudice_agents.visited import UNSEEN, Visited, check_unseen
 
 TOLERANCE = 1e-5  # a sweep that changes no value by this much is the last
 
 
 @dataclass(frozen=True)
 class CQL:
-    """Q-learning that pushes down the actions that the data rarely takes."""
+    """Q-learning that pushes down the actions that the data rarely takes (Kumar et al., 2020)."""
 
     gamma: float = 0.99
     alpha: float = 0.01
     max_sweeps: int = 1_000
+    unseen: str = "uniform"
+
+    tuning: ClassVar = TUNED
+    search_space: ClassVar = (
+        {"gamma": GAMMAS, "alpha": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)},
+        {"unseen": UNSEEN},
+    )
 
     def __post_init__(self) -> None:
         check_gamma(self.gamma)
         sb.check_number("alpha", self.alpha, 0, 1e6)
         sb.check_integer("max_sweeps", self.max_sweeps, 1, 1_000_000)
+        check_unseen(self.unseen)
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
-        return sb.greedy_policy(self.q_values(data))
+        visited = Visited(data)
+        return visited.policy(sb.greedy_policy(self.q_values(visited)), self.unseen)
 
-    def q_values(self, data: sb.Dataset) -> np.ndarray:
+    def q_values(self, visited: Visited) -> np.ndarray:
         """(S, A) conservative values, in units of the largest reward; -inf on unseen pairs."""
-        model, scale = sb.empirical_model(data), reward_scale(data)
-        dead_end = dead_end_value(data, self.gamma) / scale
-        q, values = np.where(model.seen, dead_end, -np.inf), np.full(data.n_states, dead_end)
-        states = np.flatnonzero(model.seen.any(axis=1))
-        rows, rewards = continuations(model, self.gamma), model.mean_rewards / scale
-        behavior = normalised(model.counts) * model.seen
-        _descend(q, values, states, rows, rewards, behavior, float(self.alpha), self.max_sweeps)
+        model, scale = visited.model, reward_scale(visited.data)
+        dead_end = dead_end_value(visited.data, self.gamma) / scale
+        pairs, values = np.flatnonzero(model.counts), np.full(model.n_states, dead_end)
+        rewards = model.mean_rewards.ravel()[pairs] / scale
+        behavior = normalised(model.counts).ravel()[pairs]
+        rows, q = pair_rows(model, pairs, self.gamma), np.full(model.counts.shape, -np.inf)
+        q.flat[pairs] = _descend(
+            values, rows, rewards, behavior, float(self.alpha), self.max_sweeps
+        )
         return q
 
 
 @sb.compiled
 def _descend(
-    q: np.ndarray,
     values: np.ndarray,
-    states: np.ndarray,
     rows: tuple,
     rewards: np.ndarray,
     behavior: np.ndarray,
     alpha: float,
     max_sweeps: int,
-) -> None:
-    offsets, next_states, weights = rows
-    n_actions = q.shape[1]
-    powers = np.empty(n_actions)
+) -> np.ndarray:
+    states, bounds, starts, next_states, weights = rows
+    q, powers, one = np.full(len(rewards), values[0]), np.empty(len(rewards)), np.uint32(1)
     for _ in range(max_sweeps):
         change = 0.0
         for state in states:
             total, best = 0.0, -np.inf
-            for action in range(n_actions):
-                if behavior[state, action] > 0.0:
-                    powers[action] = np.exp(q[state, action] - values[state])
-                    total += powers[action]
-            for action in range(n_actions):
-                if behavior[state, action] == 0.0:
-                    continue
-                pair, target = state * n_actions + action, rewards[state, action]
-                for k in range(offsets[pair], offsets[pair + 1]):
+            for i in range(bounds[state], bounds[state + one]):
+                powers[i] = np.exp(q[i] - values[state]) if q[i] != values[state] else 1.0
+                total += powers[i]
+            for i in range(bounds[state], bounds[state + one]):
+                target = rewards[i]
+                for k in range(starts[i], starts[i + one]):
                     target += weights[k] * values[next_states[k]]
-                ratio = powers[action] / (total * behavior[state, action])
-                gradient = q[state, action] - target + alpha * (ratio - 1)
-                step = gradient / (1 + alpha * max(ratio, 1.0))
-                q[state, action] -= step
-                best, change = max(best, q[state, action]), max(change, abs(step))
+                ratio = powers[i] / (total * behavior[i])
+                step = (q[i] - target + alpha * (ratio - 1)) / (1 + alpha * max(ratio, 1.0))
+                q[i] -= step
+                best, change = max(best, q[i]), max(change, abs(step))
             values[state] = best
         if change < TOLERANCE:
-            return
+            break
+    return q

@@ -8,32 +8,38 @@ section 4.2. Planning makes `planning_steps` draws for each logged step, from:
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.planning import QTable, check_learning
+from simudice_agents.planning import UNTUNED, QTable, check_learning
+from simudice_agents.visited import Visited
 
 
 @dataclass(frozen=True)
 class DynaQ:
-    """Q-learning, then planning on pairs drawn from the empirical model."""
+    """Q-learning, then planning in the empirical model (Sutton, 1991; Brița, 2024)."""
 
     alpha: float = 0.1
     gamma: float = 0.99
     planning_steps: int = 20
     sampling: str = "seen"
 
+    tuning: ClassVar = UNTUNED
+
     def __post_init__(self) -> None:
         check_learning(self.alpha, self.gamma, self.planning_steps)
         sb.check_choice("sampling", self.sampling, ("seen", "all", "counts"))
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
-        q = QTable(data.n_states, data.n_actions, self.alpha, self.gamma)
-        q.replay(data, rng)
-        model = sb.empirical_model(data)
+        visited = Visited(data)
+        model = visited.model
+        q = QTable(model.n_states, model.n_actions, self.alpha, self.gamma)
+        q.replay(visited.data, rng)
         updates = self.planning_steps * len(data)
         if self.sampling == "all":
-            updates = rng.binomial(updates, model.seen.mean())  # the draws that do something
+            useful = np.count_nonzero(model.counts) / (data.n_states * data.n_actions)
+            updates = rng.binomial(updates, useful)
         q.plan(model, model.counts if self.sampling == "counts" else model.seen, updates, rng)
-        return sb.greedy_policy(q.values)
+        return visited.policy(sb.greedy_policy(q.values), unseen=None)

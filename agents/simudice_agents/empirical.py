@@ -6,6 +6,8 @@ import simudice_bench as sb
 
 MAX_GAMMA = 0.9999  # the sweeps needed grow as 1 / (1 - gamma)
 TOLERANCE = 1e-7  # of the largest reward: a sweep that changes less is the last
+TUNED = "24 settings on the tuning suite"  # each `search_space`; leaderboard/tuning has the results
+GAMMAS = (0.9, 0.95, 0.99)
 
 
 def check_gamma(gamma: float) -> None:
@@ -44,52 +46,71 @@ def solve(
     dead_end: float,
     *,
     pinned: np.ndarray | None = None,
+    at_most: bool = False,
     floor: float = -np.inf,
 ) -> np.ndarray:
     """(S, A) optimal Q-values for (S, A) `rewards`; -inf on unseen pairs.
 
-    The policy must give each pair with a positive `pinned` exactly that probability, and is free
-    to share out the rest. No state is worth less than `floor`.
+    The policy must give each pair with a positive `pinned` exactly that probability, or `at_most`
+    that, and is free to share out the rest. A pinned pair that is unseen is worth `dead_end`, as is
+    a state without data. No state is worth less than `floor`.
     """
     pinned = np.zeros(rewards.shape) if pinned is None else pinned
     values = np.full(model.n_states, float(dead_end))
     q = np.full(rewards.shape, -np.inf)
-    rows, pairs = continuations(model, gamma), np.flatnonzero(model.counts)
+    seen = model.seen
+    pairs = np.flatnonzero(seen | ((pinned > 0) & seen.any(axis=1, keepdims=True)))
     tolerance = TOLERANCE * np.abs(rewards).max()
-    bounds = np.searchsorted(pairs, np.arange(model.n_states + 1) * model.n_actions)
-    seen = np.flatnonzero(np.diff(bounds)), bounds, pairs
-    _iterate(q.ravel(), values, rows, seen, rewards.ravel(), pinned.ravel(), floor, tolerance)
+    rewards = np.where(seen, rewards, dead_end).ravel()[pairs]
+    settings = pinned.ravel()[pairs], at_most, float(floor), tolerance
+    q.flat[pairs] = _iterate(values, pair_rows(model, pairs, gamma), rewards, *settings)
     return q
+
+
+def pair_rows(model: sb.EmpiricalModel, pairs: np.ndarray, gamma: float) -> tuple:
+    """Sorted `pairs`, which include all the seen ones, laid out for a kernel.
+
+    Returns their states, where each state's pairs start, where each pair's outcomes start, and
+    each outcome's next state and discounted probability. Unsigned indices are faster in numba.
+    """
+    bounds = np.searchsorted(pairs, np.arange(model.n_states + 1) * model.n_actions)
+    offsets, next_states, weights = continuations(model, gamma)
+    starts = np.append(offsets[pairs], len(weights))
+    indices = np.flatnonzero(np.diff(bounds)), bounds, starts, next_states
+    return *(each.astype(np.uint32) for each in indices), weights
 
 
 @sb.compiled
 def _iterate(
-    q: np.ndarray,
     values: np.ndarray,
     rows: tuple,
-    seen: tuple,
     rewards: np.ndarray,
     pinned: np.ndarray,
+    at_most: bool,
     floor: float,
     tolerance: float,
-) -> None:
-    offsets, next_states, weights = rows
-    states, bounds, pairs = seen
-    change = np.inf
+) -> np.ndarray:
+    states, bounds, starts, next_states, weights = rows
+    q, one, change = np.empty(len(rewards)), np.uint32(1), np.inf
     while change > tolerance:
         change = 0.0
         for state in states:
             value, free, best = 0.0, 1.0, -np.inf
-            for i in range(bounds[state], bounds[state + 1]):
-                pair = pairs[i]
-                backup = rewards[pair]
-                for k in range(offsets[pair], offsets[pair + 1]):
+            for i in range(bounds[state], bounds[state + one]):
+                backup = rewards[i]
+                for k in range(starts[i], starts[i + one]):
                     backup += weights[k] * values[next_states[k]]
-                q[pair] = backup
-                value += pinned[pair] * backup
-                free -= pinned[pair]
-                if pinned[pair] == 0.0:
+                q[i] = backup
+                value += pinned[i] * backup
+                free -= pinned[i]
+                if pinned[i] == 0.0:
                     best = max(best, backup)
-            value = max(floor, value + free * best if best > -np.inf else value)
+            if best > -np.inf:
+                value += free * best
+                if at_most:
+                    for i in range(bounds[state], bounds[state + one]):
+                        value += pinned[i] * max(best - q[i], 0.0)
+            value = max(floor, value)
             change = max(change, abs(value - values[state]))
             values[state] = value
+    return q

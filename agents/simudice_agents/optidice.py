@@ -6,22 +6,26 @@ over the empirical model's occupancies d, with f(x) = (x - 1)^2 / 2, by minimisi
     L(nu)   = (1 - gamma) E_start[nu(s)] + alpha / 2 * E_D[w(s, a)^2] + constant
     w(s, a) = max(0, 1 + (r(s, a) + gamma * E[nu(s')] - nu(s)) / alpha)
 with Newton's method. The policy is proportional to w * d_D, where d_D is the occupancy of the
-counted behaviour.
+counted behaviour. As in the authors' code, alpha is 1 / episodes (times `strength`), terminations
+lead to an absorbing state that the divergence counts, and a state that the optimised occupancy
+avoids takes the empirical model's best action.
 
 Deviations:
 - Conjugate gradients solve each Newton step, so no S x S matrix is formed.
-- Nothing follows a termination: there is no absorbing state for the divergence to count.
+- The behaviour is not given, so it is estimated as N(s, a) / N(s).
 - Rewards are divided by the largest in size, so that one `alpha` suits any unit.
-- In a state without data, nu is fixed at `dead_end_value` and the policy is uniform. A seen state
-  that the optimised occupancy avoids keeps the behaviour.
+- In a state without data, nu is fixed at `dead_end_value`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 import simudice_bench as sb
 from simudice_agents.empirical import (
+    GAMMAS,
+    TUNED,
     check_gamma,
     continuations,
     dead_end_value,
@@ -29,7 +33,9 @@ from simudice_agents.empirical import (
     reward_scale,
     solve,
 )
+from simudice_agents.visited import UNSEEN, Visited, check_unseen
 
+MIN_ALPHA = 1e-4  # below it, Newton's method can stall
 MAX_NEWTON_STEPS = 2_000
 MAX_CG_STEPS = 300
 TOLERANCE = 1e-4  # a state's imbalance of flow, as a share of its occupancy in the data
@@ -38,28 +44,51 @@ RIDGE = 1e-2  # curvature granted to pairs with w = 0, which keeps each step fin
 
 @dataclass(frozen=True)
 class OptiDICE:
-    """The best occupancy within a chi-squared penalty of the data's."""
+    """The best occupancy within a chi-squared penalty of the data's (Lee et al., 2021)."""
 
     gamma: float = 0.99
-    alpha: float = 0.003
+    alpha: float | None = None  # None: strength / episodes
+    strength: float = 1.0
+    absorbing: bool = True  # False: nothing follows a termination
+    avoided: str = "greedy"  # or "behavior", which a state keeps if it has no occupancy at all
+    unseen: str = "uniform"
+
+    tuning: ClassVar = TUNED
+    search_space: ClassVar = (
+        {"gamma": GAMMAS, "strength": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)},
+        {"absorbing": (True, False), "avoided": ("greedy", "behavior")},
+        {"unseen": UNSEEN},
+    )
 
     def __post_init__(self) -> None:
         check_gamma(self.gamma)
-        sb.check_number("alpha", self.alpha, 1e-4, 1e6)
+        if self.alpha is not None:
+            sb.check_number("alpha", self.alpha, MIN_ALPHA, 1e6)
+        sb.check_number("strength", self.strength, 0, 1e6)
+        sb.check_choice("absorbing", self.absorbing, (False, True))
+        sb.check_choice("avoided", self.avoided, ("greedy", "behavior"))
+        check_unseen(self.unseen)
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
-        model = sb.empirical_model(data)
-        weights = self.ratios(data, model) * model.counts
-        return normalised(np.where(weights.any(axis=1, keepdims=True), weights, model.counts))
+        visited = Visited(data)
+        model = _with_absorbing_state(visited.model) if self.absorbing else visited.model
+        q = solve(model, model.mean_rewards, self.gamma, dead_end_value(data, self.gamma))
+        weights = self.ratios(data, model, q) * model.counts
+        # The solver can leave a trace of occupancy, up to its tolerance, in a state that it avoids.
+        trace, otherwise = 2 * TOLERANCE * model.counts.sum(axis=1), sb.greedy_policy(q)
+        if self.avoided == "behavior":
+            trace, otherwise = 0.0, model.counts
+        policy = normalised(np.where((weights.sum(axis=1) > trace)[:, None], weights, otherwise))
+        return visited.policy(policy[: visited.model.n_states], self.unseen)
 
-    def ratios(self, data: sb.Dataset, model: sb.EmpiricalModel) -> np.ndarray:
-        """(S, A) w, the optimised occupancy over the data's; 0 on unseen pairs."""
+    def ratios(self, data: sb.Dataset, model: sb.EmpiricalModel, q: np.ndarray) -> np.ndarray:
+        """(S, A) w, the optimised occupancy over the data's, given the model's optimal `q`."""
+        alpha = self.alpha or max(self.strength / data.n_episodes, MIN_ALPHA)
         logged = sb.occupancy(model, normalised(model.counts), self.gamma) * model.seen
         pairs = np.flatnonzero(logged > 1e-100)  # any less would underflow when squared
         # nu starts at the optimal values, its limit as alpha falls. From zero, Newton crawls.
-        q = solve(model, model.mean_rewards, self.gamma, dead_end_value(data, self.gamma))
         advantages = q.ravel()[pairs] - q.max(axis=1)[pairs // data.n_actions]
-        margins = 1 + advantages / (self.alpha * reward_scale(data))
+        margins = 1 + advantages / (alpha * reward_scale(data))
         rows = pairs, pairs // data.n_actions, *continuations(model, self.gamma)
         source = (1 - self.gamma) * model.start
         ratios = np.zeros(logged.shape)
@@ -67,6 +96,23 @@ class OptiDICE:
         if not imbalance < 1e-3:
             raise sb.BenchError("OptiDICE did not converge. Raise alpha or lower gamma.")
         return ratios
+
+
+def _with_absorbing_state(model: sb.EmpiricalModel) -> sb.EmpiricalModel:
+    """Every termination leads to one more state, whose first action stays there for no reward."""
+    last, outcomes = model.n_states, len(model.rewards) + 1
+    return replace(
+        model,
+        n_states=last + 1,
+        start=np.append(model.start, 0.0),
+        offsets=np.append(model.offsets, np.full(model.n_actions, outcomes)),
+        next_states=np.append(np.where(model.terminated, last, model.next_states), last),
+        probabilities=np.append(model.probabilities, 1.0),
+        rewards=np.append(model.rewards, 0.0),
+        terminated=np.zeros(outcomes, bool),
+        counts=np.vstack([model.counts, np.eye(1, model.n_actions, dtype=np.int64)]),
+        outcome_counts=np.append(model.outcome_counts, 1),
+    )
 
 
 @sb.compiled

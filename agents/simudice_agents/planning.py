@@ -7,6 +7,7 @@ from simudice_bench.limits import MAX_PLANNING_STEPS
 
 _HALF = np.uint64(32)
 _LOW_BITS = np.uint64(2**32 - 1)
+UNTUNED = "nothing: the thesis's settings"
 _BLOCK = 256  # draws made ahead of their updates, so that neither waits for the other
 
 
@@ -63,13 +64,6 @@ def outcome_sampler(model: sb.EmpiricalModel, weights: np.ndarray) -> np.ndarray
     """An alias table that draws a pair and its outcome at once."""
     chances = weights.ravel()[model.pairs] * model.probabilities
     return _alias_table(chances * (len(chances) / chances.sum()))
-
-
-def draw_outcomes(sampler: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """(count,) the outcomes that `QTable.plan` draws, given a generator in the same state."""
-    outcomes = np.empty(count, np.uint64)
-    _draw(sampler, _seed(rng), outcomes)
-    return outcomes.view(np.int64)
 
 
 def _seed(rng: np.random.Generator) -> np.uint64:

@@ -6,24 +6,29 @@ The thesis calls this "implicit Q-learning"; it is not the IQL of Kostrikov et a
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.planning import QTable, check_learning
+from simudice_agents.planning import UNTUNED, QTable, check_learning
+from simudice_agents.visited import Visited
 
 
 @dataclass(frozen=True)
 class QLearning:
-    """One shuffled pass of Q-learning over the data."""
+    """One shuffled pass of Q-learning over the data (Brița, 2024)."""
 
     alpha: float = 0.1
     gamma: float = 0.99
+
+    tuning: ClassVar = UNTUNED
 
     def __post_init__(self) -> None:
         check_learning(self.alpha, self.gamma)
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
-        q = QTable(data.n_states, data.n_actions, self.alpha, self.gamma)
-        q.replay(data, rng)
-        return sb.greedy_policy(q.values)
+        visited = Visited(data)
+        q = QTable(visited.data.n_states, data.n_actions, self.alpha, self.gamma)
+        q.replay(visited.data, rng)
+        return visited.policy(sb.greedy_policy(q.values), unseen=None)

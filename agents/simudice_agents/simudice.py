@@ -17,16 +17,18 @@ planning draws from, and C, stay those of the real data.
 """
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.planning import QTable, check_learning
+from simudice_agents.planning import UNTUNED, QTable, check_learning
+from simudice_agents.visited import Visited
 
 
 @dataclass(frozen=True)
 class SimuDICE:
-    """Dyna-Q whose planning draws are steered by DualDICE ratios."""
+    """Dyna-Q whose planning draws are steered by DualDICE ratios (Brița, 2024)."""
 
     alpha: float = 0.1
     gamma: float = 0.99
@@ -37,6 +39,8 @@ class SimuDICE:
     scale_ratios: bool = False  # divide the ratios by their maximum
     solver: str = "exact"
     augment: bool = False
+
+    tuning: ClassVar = UNTUNED
 
     def __post_init__(self) -> None:
         check_learning(self.alpha, self.gamma, self.planning_steps)
@@ -51,9 +55,13 @@ class SimuDICE:
             raise sb.BenchError("augment feeds the solver that samples. Add solver=minimax.")
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
+        visited = Visited(data)
+        return visited.policy(sb.greedy_policy(self.q_values(visited, rng)), unseen=None)
+
+    def q_values(self, visited: Visited, rng: np.random.Generator) -> np.ndarray:
+        data, model = visited.data, visited.model
         q = QTable(data.n_states, data.n_actions, self.alpha, self.gamma)
         q.replay(data, rng)
-        model = sb.empirical_model(data)
         seen = np.flatnonzero(model.counts)
         confidence = model.counts.ravel()[seen] / len(data)
         dice_model, frequencies = model, discounted_frequencies(data, self.gamma)
@@ -71,7 +79,7 @@ class SimuDICE:
             q.plan(model, weights, share + (iteration < extra), rng, tally=simulated)
             if simulated is not None:
                 dice_model, frequencies = augmented(data, model, simulated, self.gamma)
-        return sb.greedy_policy(q.values)
+        return q.values
 
     def sampling_weights(self, confidence: np.ndarray, ratios: np.ndarray) -> np.ndarray:
         """Eq. 15, 16 or 17 over the seen pairs, before normalising."""

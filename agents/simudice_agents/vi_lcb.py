@@ -17,29 +17,40 @@ Deviations:
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.empirical import check_gamma, solve
+from simudice_agents.empirical import GAMMAS, TUNED, check_gamma, solve
+from simudice_agents.visited import UNSEEN, Visited, check_unseen
 
 
 @dataclass(frozen=True)
 class VILCB:
-    """Value iteration with a penalty on rarely seen pairs."""
+    """Value iteration with a penalty on rarely seen pairs (Rashidinejad et al., 2021)."""
 
     gamma: float = 0.99
     penalty: float = 0.01
+    unseen: str = "uniform"
+
+    tuning: ClassVar = TUNED
+    search_space: ClassVar = (
+        {"gamma": GAMMAS, "penalty": (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3)},
+        {"unseen": UNSEEN},
+    )
 
     def __post_init__(self) -> None:
         check_gamma(self.gamma)
         sb.check_number("penalty", self.penalty, 0, 1e6)
+        check_unseen(self.unseen)
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
-        model = sb.empirical_model(data)
+        visited = Visited(data)
+        model = visited.model
         lowest = float(data.rewards.min(initial=0)) / (1 - self.gamma)
         highest = float(data.rewards.max(initial=0)) / (1 - self.gamma)
         penalties = self.penalty * (highest - lowest) / np.sqrt(np.maximum(model.counts, 1))
         q = solve(model, model.mean_rewards - penalties, self.gamma, lowest, floor=lowest)
         improved = q.max(axis=1, keepdims=True) > lowest
-        return sb.greedy_policy(np.where(improved, q, model.counts))
+        return visited.policy(sb.greedy_policy(np.where(improved, q, model.counts)), self.unseen)

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import simudice_bench as sb
+from agent_support import BASELINES
 from support import episode
 
-AGENTS = ["bc", "value-iteration", "vi-lcb", "spibb", "cql", "optidice", "plan-or-clone"]
+AGENTS = [*BASELINES, "plan-or-clone"]
 pytestmark = pytest.mark.parametrize("name", AGENTS)
 
 

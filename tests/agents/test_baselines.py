@@ -8,6 +8,8 @@ from scipy.special import expit, softmax
 import simudice_bench as sb
 from simudice_agents import optidice
 from simudice_agents.empirical import dead_end_value, normalised, solve
+from simudice_agents.policy_iteration import iterate_policy
+from simudice_agents.visited import Visited
 from support import episode
 
 
@@ -18,7 +20,9 @@ def bandit(*arms):
 
 
 def fit(name, data, **parameters):
-    return sb.make_agent(name, **parameters).fit(data, np.random.default_rng(0))
+    return sb.make_agent(name, **{"unseen": "uniform"} | parameters).fit(
+        data, np.random.default_rng(0)
+    )
 
 
 def random_data(seed):
@@ -39,8 +43,9 @@ def dense_transitions(model):
 
 def test_bc_ignores_rewards():
     data = bandit((3, 0), (1, 5))
-    np.testing.assert_allclose(fit("bc", data), [[1, 0, 0], [1 / 3] * 3])
-    np.testing.assert_allclose(fit("bc", data, stochastic=True), [[0.75, 0.25, 0], [1 / 3] * 3])
+    np.testing.assert_allclose(fit("bc", data, smoothing=0), [[1, 0, 0], [1 / 3] * 3])
+    policy = fit("bc", data, stochastic=True, smoothing=0)
+    np.testing.assert_allclose(policy, [[0.75, 0.25, 0], [1 / 3] * 3])
 
 
 def test_value_iteration_trusts_one_step_but_no_unseen_pair():
@@ -54,14 +59,14 @@ def test_value_iteration_weighs_one_now_against_two_later(gamma, action):
     assert fit("value-iteration", data, gamma=gamma)[0, action] == 1
 
 
-@pytest.mark.parametrize("name", ["value-iteration", "vi-lcb", "cql", "optidice"])
+@pytest.mark.parametrize("name", ["value-iteration", "vi-lcb", "cql", "optidice", "iql"])
 def test_a_truncated_episode_is_no_way_out_of_costs(name):
     episodes = [episode([0, 1, 3], [0, 0], [-1, -1]), episode([0, 2], [1], [-1], terminated=False)]
     assert fit(name, sb.Dataset.from_episodes(episodes, 4, 2))[0, 0] == pytest.approx(1)
 
 
-@given(st.integers(0, 1_000), st.integers(1, 4))
-def test_solve_against_dense_value_iteration(seed, threshold):
+@given(st.integers(0, 1_000), st.integers(1, 4), st.booleans())
+def test_solve_against_dense_value_iteration(seed, threshold, at_most):
     model = sb.empirical_model(random_data(seed))
     trusted = model.counts >= threshold
     pinned = normalised(model.counts) * (model.seen & ~trusted)
@@ -69,9 +74,10 @@ def test_solve_against_dense_value_iteration(seed, threshold):
     for _ in range(150):
         q = model.mean_rewards + 0.8 * chances @ values
         best = np.where(trusted, q, -1e3).max(axis=1)
-        values = (pinned * q).sum(axis=1) + (1 - pinned.sum(axis=1)) * best
+        kept = np.maximum(q, best[:, None]) if at_most else q
+        values = (pinned * kept).sum(axis=1) + (1 - pinned.sum(axis=1)) * best
         values[~model.seen.any(axis=1)] = -7
-    found = solve(model, model.mean_rewards, 0.8, -7, pinned=pinned)
+    found = solve(model, model.mean_rewards, 0.8, -7, pinned=pinned, at_most=at_most)
     np.testing.assert_allclose(found, np.where(model.seen, q, -np.inf), atol=1e-5)
 
 
@@ -101,7 +107,7 @@ def test_spibb_plans_with_what_it_must_keep(reward, action):
     episodes = [episode([0, 2], [0], [reward])] * 2
     episodes += [episode([0, 1, 2], [1, 0], [0, 8]), episode([0, 1, 2], [1, 1], [0, 0])]
     data = sb.Dataset.from_episodes(episodes, 3, 2)
-    assert fit("spibb", data, gamma=0.5, threshold=2)[0, action] == 1
+    assert fit("spibb", data, gamma=0.5, threshold=2, variant="pi_b")[0, action] == 1
 
 
 def test_cql_on_two_arms():
@@ -111,7 +117,7 @@ def test_cql_on_two_arms():
 
     mu = brentq(lambda mu: expit(np.diff(values(mu))[0]) - mu, 0, 1)
     data = bandit((9, 0.5), (1, 1))
-    q = sb.make_agent("cql", alpha=0.3).q_values(data)
+    q = sb.make_agent("cql", alpha=0.3).q_values(Visited(data))
     np.testing.assert_allclose(q[0], [*values(mu), -np.inf], atol=1e-4)
     # The values tie at mu = 1/2, that is at alpha = 0.5 / (5 - 5 / 9) = 0.1125.
     assert [fit("cql", data, alpha=alpha)[0].argmax() for alpha in (0.11, 0.115)] == [1, 0]
@@ -121,7 +127,7 @@ def test_cql_on_two_arms():
 def test_cql_ends_where_its_gradient_vanishes(seed, alpha):
     data = random_data(seed)
     model, scale = sb.empirical_model(data), np.abs(data.rewards).max()
-    q = sb.make_agent("cql", alpha=alpha, gamma=0.8).q_values(data)
+    q = sb.make_agent("cql", alpha=alpha, gamma=0.8).q_values(Visited(data))
     known = model.seen.any(axis=1)
     values = np.where(known, q.max(axis=1), dead_end_value(data, 0.8) / scale)
     targets = model.mean_rewards / scale + 0.8 * dense_transitions(model) @ values
@@ -136,7 +142,7 @@ def test_cql_ends_where_its_gradient_vanishes(seed, alpha):
     [(1, [9 / 16, 7 / 16, 0]), (0.5, [3 / 8, 5 / 8, 0]), (0.2, [0, 1, 0])],
 )
 def test_optidice_on_two_arms(alpha, expected):
-    policy = fit("optidice", bandit((3, 0), (1, 1)), alpha=alpha)
+    policy = fit("optidice", bandit((3, 0), (1, 1)), alpha=alpha, absorbing=False)
     np.testing.assert_allclose(policy[0], expected, atol=1e-3)
 
 
@@ -158,7 +164,8 @@ def test_optidice_against_a_solver_of_the_primal(seed, alpha):
         constraints={"type": "eq", "fun": lambda d: balance @ d - 0.2 * model.start[known]},
         tol=1e-12,
     )
-    ratios = sb.make_agent("optidice", alpha=alpha, gamma=0.8).ratios(data, model)
+    q = solve(model, model.mean_rewards, 0.8, dead_end_value(data, 0.8))
+    ratios = sb.make_agent("optidice", alpha=alpha, gamma=0.8).ratios(data, model, q)
     np.testing.assert_allclose(ratios[seen] * logged, best.x, atol=2e-4)
 
 
@@ -166,4 +173,41 @@ def test_optidice_refuses_an_unconverged_answer(monkeypatch):
     monkeypatch.setattr(optidice, "MAX_NEWTON_STEPS", 1)
     monkeypatch.setattr(optidice, "_minimise", optidice._minimise.py_func)
     with pytest.raises(sb.BenchError, match="did not converge"):
-        fit("optidice", random_data(0))
+        fit("optidice", random_data(0), alpha=0.1)
+
+
+def test_bc_smooths_towards_the_whole_datasets_actions():
+    episodes = [episode([0, 2], [0], [0]), *[episode([1, 2], [1], [0])] * 3]
+    policy = fit("bc", sb.Dataset.from_episodes(episodes, 3, 2), stochastic=True, smoothing=4)
+    np.testing.assert_allclose(policy[:2], [[2 / 5, 3 / 5], [1 / 7, 6 / 7]])
+
+
+@pytest.mark.parametrize(("penalty", "action"), [(0.2, 1), (0.3, 0)])
+def test_morel_weighs_the_halt_against_a_known_reward(penalty, action):
+    # Action 1 pays 1, then meets a halt worth -2 * penalty; action 0 pays 0.75 and ends.
+    episodes = [episode([0, 2], [0], [0.75]), episode([0, 1], [1], [1], terminated=False)] * 2
+    data = sb.Dataset.from_episodes([*episodes, episode([1, 2], [0], [1])], 3, 2)
+    assert fit("morel", data, gamma=0.5, threshold=2, penalty=penalty)[0, action] == 1
+
+
+@given(st.integers(0, 1_000), st.sampled_from([0, 0.8, 0.9999]))
+def test_policy_evaluation_against_a_linear_solve(seed, gamma):
+    data = random_data(seed)
+    model = sb.empirical_model(data.altered(terminated=data.terminated & (seed % 2 == 0)))
+    policy = np.random.default_rng(seed).dirichlet(np.ones(3), 5) if seed % 3 else model.counts
+    policy, rewards = normalised(policy), np.where(model.seen, model.mean_rewards, -7)
+    chances = gamma * dense_transitions(model)
+    chain = np.einsum("sa,sat->st", policy, chances)
+    values = np.linalg.solve(np.eye(5) - chain, (policy * rewards).sum(axis=1))
+    q = iterate_policy(model, policy, lambda same, _: same, gamma, -7)[1]
+    np.testing.assert_allclose(q, rewards + chances @ values, atol=1e-8 / (1 - gamma))
+
+
+@given(st.integers(0, 1_000), st.floats(0, 5), st.booleans())
+def test_soft_spibb_keeps_to_its_budget(seed, epsilon, lower):
+    data = random_data(seed)
+    counts = sb.empirical_model(data).counts
+    moves = fit("soft-spibb", data, epsilon=epsilon, lower=lower, delta=1) - normalised(counts)
+    states = counts.any(axis=1).sum()
+    errors = np.sqrt(2 * np.log(2 * states * 3) / np.maximum(counts, 1e-12))
+    assert (errors * (moves.clip(min=0) if lower else abs(moves))).sum(1).max() <= epsilon + 1e-9

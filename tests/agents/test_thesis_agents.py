@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 import simudice_bench as sb
+from agent_support import draw_outcomes
 from simudice_agents import planning
 from support import RandomMDP, episode, random_policy
 
@@ -33,7 +34,7 @@ def test_kernel_against_plain_python(data, seed, updates):
     columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
     for i in twin.permutation(len(data)):
         plain_update(q, *(column[i] for column in columns))
-    for k in planning.draw_outcomes(planning.outcome_sampler(model, model.counts), updates, twin):
+    for k in draw_outcomes(planning.outcome_sampler(model, model.counts), updates, twin):
         state, action = divmod(model.pairs[k], 3)
         reward = data.rewards[(data.states == state) & (data.actions == action)].mean()
         plain_update(q, state, action, reward, model.next_states[k], model.terminated[k])
@@ -104,7 +105,7 @@ def test_simudice_draws_by_equations_13_to_17(data, plans, formula, scale_ratios
 
     model, draws = sb.empirical_model(data), 400_000
     sampler = planning.outcome_sampler(model, weights)
-    outcomes = planning.draw_outcomes(sampler, draws, np.random.default_rng(1))
+    outcomes = draw_outcomes(sampler, draws, np.random.default_rng(1))
     chances = expected[np.searchsorted(seen, model.pairs)] * model.probabilities
     assert chisquare(np.bincount(outcomes, minlength=len(chances)), draws * chances).pvalue > 1e-3
 

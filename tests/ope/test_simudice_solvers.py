@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import simudice_bench as sb
+from agent_support import draw_outcomes
 from ope_support import logged
-from simudice_agents.planning import QTable, draw_outcomes, outcome_sampler
+from simudice_agents.planning import QTable, outcome_sampler
 from simudice_agents.simudice import SimuDICE, augmented
 from support import episode
 

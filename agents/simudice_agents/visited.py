@@ -1,0 +1,62 @@
+"""The part of the table that the data visits, and what to do in the rest of it.
+
+An agent computes on `Visited.data` and `Visited.model`, so its cost follows the data and not the
+size of the table. In a state without data it acts by one of these rules, named by its `unseen`:
+    "uniform"    every action alike
+    "frequent"   each action as often as the whole dataset takes it
+    "commonest"  the action that the whole dataset takes most often
+    "harmless"   every action alike, except those whose logged rewards are clearly below average
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+import simudice_bench as sb
+
+UNSEEN = ("uniform", "frequent", "commonest", "harmless")
+CLEARLY = 3  # standard errors
+
+
+def check_unseen(unseen: str) -> None:
+    sb.check_choice("unseen", unseen, UNSEEN)
+
+
+class Visited:
+    """`data` and its empirical `model`, without most of the states that no step touches."""
+
+    def __init__(self, data: sb.Dataset) -> None:
+        self.data, self._states = sb.compact(data)
+        self._shape = data.n_states, data.n_actions
+
+    @cached_property
+    def model(self) -> sb.EmpiricalModel:
+        return sb.empirical_model(self.data)
+
+    def policy(self, learned: np.ndarray, unseen: str | None = "uniform") -> np.ndarray:
+        """The whole table's policy: `learned` where the data has an action, else by `unseen`.
+
+        With `unseen=None`, every row of `learned` stands, and the other states are uniform.
+        """
+        rule = self._rule(unseen or "uniform")
+        if unseen is not None:
+            acted = np.diff(self.model.offsets[:: self.model.n_actions]) > 0
+            learned = np.where(acted[:, None], learned, rule)
+        if learned.shape == self._shape:
+            return learned
+        whole = np.tile(rule, (self._shape[0], 1))
+        whole[self._states] = learned
+        return whole
+
+    def _rule(self, unseen: str) -> np.ndarray:
+        """(A,) probabilities."""
+        weights = np.ones(self.data.n_actions)
+        if unseen != "uniform":
+            weights = counts = self.model.counts.sum(axis=0)
+        if unseen == "commonest":
+            weights = counts == counts.max()
+        if unseen == "harmless":
+            rewards = self.data.rewards - self.data.rewards[0]  # exact where they are constant
+            surplus = np.bincount(self.data.actions, rewards - rewards.mean(), len(counts))
+            weights = surplus >= -CLEARLY * rewards.std() * np.sqrt(counts)
+        return weights / weights.sum()
