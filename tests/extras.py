@@ -9,3 +9,6 @@ import pytest
 needs_tianshou = pytest.mark.skipif(
     not os.environ.get("CI") and find_spec("tianshou") is None, reason="needs the tianshou extra"
 )
+needs_minigrid = pytest.mark.skipif(
+    not os.environ.get("CI") and find_spec("minigrid") is None, reason="needs minigrid"
+)

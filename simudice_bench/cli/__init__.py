@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from simudice_bench import __version__
-from simudice_bench.cli import agents, datasets, evaluate, ope, reproduce, results, run
+from simudice_bench.cli import agents, datasets, evaluate, minigrid, ope, reproduce, results, run
 from simudice_bench.errors import BenchError
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ app.command()(results.recompute)
 app.command()(reproduce.reproduce)
 app.command()(ope.ope)
 app.command()(evaluate.evaluate)
+datasets.app.command()(minigrid.rebuild_minigrid)
 app.add_typer(agents.app, name="agents")
 app.add_typer(datasets.app, name="datasets")
 

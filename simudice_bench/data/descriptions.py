@@ -50,3 +50,18 @@ TREATMENTS = {
     "noisy": "Logged by the clinicians' policy with 30% random actions.",
     "better": "Logged by the clinicians' policy with 50% optimal actions.",
 }
+
+MINIGRID = {
+    "minigrid-doorkey": "MiniGrid's DoorKey-8x8: fetch a key, unlock a door and reach the goal.",
+    "minigrid-lava": "MiniGrid's LavaCrossingS9N2: cross two rivers of lava by their gaps.",
+    "minigrid-unlock": "MiniGrid's Unlock: fetch a key of one of six colours and open its door.",
+}
+MINIGRID_TUNING = {
+    "minigrid-doorkey7": "MiniGrid's DoorKey on a 7x7 grid.",
+    "minigrid-lava1": "MiniGrid's LavaCrossingS9N1: cross one river of lava.",
+}
+DEMONSTRATORS = {
+    "good": "Logged along a shortest path on 80% of steps, and wandering on the rest.",
+    "poor": "Logged along a shortest path on 25% of steps, and wandering on the rest.",
+    "mixed": "One episode in five is the good demonstrator's, and the rest only wander.",
+}

@@ -75,6 +75,15 @@ DEFINITIONS: dict[str, Suite] = {
         drawn_by="sepsis",
         caveat="These scores are about a model. They say nothing about treating patients.",
     ),
+    "minigrid": Suite(
+        "Does it generalise from observations to layouts that the data never showed?",
+        "Three tasks of MiniGrid (Chevalier-Boisvert et al., 2023), scored on held-out layouts.",
+        _crossed(about.MINIGRID, about.DEMONSTRATORS),
+        sizes=(100, 1_000),
+        seeds=5,
+        drawn_by="minigrid",
+        caveat="100 is the return of a policy that sees the whole layout, so it is an upper bound.",
+    ),
     "tuning": Suite(
         "Which settings should an agent use?",
         "Eight further families under the behaviours of `worlds`: the one place to tune.",
@@ -83,6 +92,16 @@ DEFINITIONS: dict[str, Suite] = {
         drawn_by="worlds",
         ranked=False,
         caveat="Agents are tuned on this suite, so it does not rank them.",
+    ),
+    "minigrid-tuning": Suite(
+        "Which settings should a neural agent use?",
+        "Two further MiniGrid tasks, which share no layout with those of `minigrid`.",
+        _crossed(about.MINIGRID_TUNING, about.DEMONSTRATORS),
+        sizes=(300,),
+        seeds=1,
+        drawn_by="minigrid",
+        ranked=False,
+        caveat="Networks are tuned on this suite, so it does not rank them.",
     ),
 }
 SUITES = {name: tuple(suite.datasets) for name, suite in DEFINITIONS.items()}

@@ -33,7 +33,14 @@ def sample_episodes(
     )
     truncated = np.zeros(len(states), dtype=bool)
     truncated[lengths.cumsum() - 1] = lengths == horizon
-    return Steps(states, actions, *_observe(table, outcomes, rng), truncated, propensities, lengths)
+    rewards, next_states, terminated = _observe(table, outcomes, rng)
+    if table.reward_decay:
+        rewards *= table.worth(
+            np.arange(len(states)) - (lengths.cumsum() - lengths).repeat(lengths)
+        )
+    return Steps(
+        states, actions, rewards, next_states, terminated, truncated, propensities, lengths
+    )
 
 
 def sample_moves(

@@ -11,6 +11,7 @@ def check_task(task: Task) -> None:
     table = task.table
     check_integer("horizon", task.horizon, 1, MAX_HORIZON)
     check_number("reward_noise", table.reward_noise, 0)
+    check_number("reward_decay", table.reward_decay, 0, 1)
     n_states = check_integer("n_states", table.n_states, 1)
     n_pairs, n_outcomes = n_states * check_integer("n_actions", table.n_actions), table.offsets[-1]
     layout = (
@@ -28,3 +29,6 @@ def check_task(task: Task) -> None:
         and 0 <= table.next_states.min() <= table.next_states.max() < n_states
     ):
         raise BenchError("the arrays of the table do not fit one another")
+    seen = np.arange(n_states) if task.observations is None else task.observations
+    if seen.shape != (n_states,) or not 0 <= seen.min() <= seen.max() < task.n_states:
+        raise BenchError("the observations do not fit the table")

@@ -43,6 +43,11 @@ class Task:
         """Of a dataset or a policy. The table has more, if several look alike."""
         return self.table.n_states if self.features is None else len(self.features)
 
+    @property
+    def logged_in(self) -> "Task":
+        """The task that the data comes from."""
+        return self.training or self
+
     def hidden(self, policy: np.ndarray) -> np.ndarray:
         """(..., S, A) probabilities, with a row for each of the table's states."""
         return policy if self.observations is None else policy.take(self.observations, axis=-2)

@@ -33,10 +33,16 @@ class DrawnSource:
         log = self.collect(self.id, self.n_episodes, stream("draw", self.id, seed))
         data = Dataset.unchecked(
             **log.steps._asdict(),
-            n_states=log.task.table.n_states,
+            n_states=log.task.n_states,
             n_actions=log.task.table.n_actions,
             horizon=self.horizon,
-            origin=Origin(self.id, recipe={"seed": seed}, behavior=log.policy, task=log.task),
+            origin=Origin(
+                self.id,
+                recipe={"seed": seed},
+                behavior=log.policy,
+                reset_seeds=log.reset_seeds,
+                task=log.task,
+            ),
             features=self.features,
         )
         return Draw(log.task, data, log.expected_return)

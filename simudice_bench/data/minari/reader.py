@@ -8,12 +8,14 @@ from typing import Any
 
 import h5py
 import numpy as np
+from gymnasium.spaces import Discrete
 from minari.dataset._storages import get_minari_storage
 from minari.serialization import deserialize_space
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.env_spec import rebuild_env
 from simudice_bench.data.episode import Episode, check_size
+from simudice_bench.data.minari.observations import numbering, real_observations
 from simudice_bench.data.minari.store import (
     BEHAVIOR_FILE,
     EXTRAS_FILE,
@@ -36,15 +38,20 @@ def read_minari(dataset_id: str) -> Dataset:
     """Read and check every episode."""
     path = dataset_folder(dataset_id) / "data"
     _refuse_old_layout(dataset_id, path)
+    extras = _extras(dataset_id, path / EXTRAS_FILE)
+    task = extras.pop("task", None)
+    real = real_observations(task)
     try:
         metadata = json.loads((path / "metadata.json").read_bytes())
         spec_text = metadata.get("eval_env_spec") or metadata.get("env_spec")
         spec = json.loads(spec_text) if spec_text else None
-        states, actions = discrete_spaces(dataset_id, *_spaces(dataset_id, metadata, spec))
+        stored, actions = _spaces(dataset_id, metadata, spec)
+        numbers = stored if real is None else Discrete(len(real))
+        states, actions = discrete_spaces(dataset_id, numbers, actions)
         n_episodes = metadata["total_episodes"]
         check_size(dataset_id, n_episodes, metadata.get("total_steps", 0))
         # Not `minari.load_dataset`, which calls the stored entry point if a space is missing.
-        storage = get_minari_storage(metadata.get("data_format", "hdf5"))(path, states, actions)
+        storage = get_minari_storage(metadata.get("data_format", "hdf5"))(path, stored, actions)
         ours = metadata.get(METADATA_KEY, {})
         horizon = (
             ours.get("horizon")
@@ -58,8 +65,6 @@ def read_minari(dataset_id: str) -> Dataset:
     except Exception as error:
         raise _damaged(dataset_id, "its metadata or data file", error) from error
 
-    extras = _extras(dataset_id, path / EXTRAS_FILE)
-    task = extras.pop("task", None)
     origin = Origin(
         id=dataset_id,
         env_spec=None if task else spec,
@@ -69,6 +74,9 @@ def read_minari(dataset_id: str) -> Dataset:
         first_action=int(actions.start),
     )
     episodes = _episodes(dataset_id, storage, n_episodes)
+    if real is not None:
+        number = numbering(real)
+        episodes = (each._replace(observations=number(each.observations)) for each in episodes)
     data = Dataset.from_episodes(
         episodes, int(states.n), int(actions.n), horizon or HORIZON, origin
     )

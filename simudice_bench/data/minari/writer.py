@@ -17,6 +17,7 @@ from minari.dataset.minari_storage import MinariStorage
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.minari import cache
+from simudice_bench.data.minari.observations import observation_box, real_observations
 from simudice_bench.data.minari.store import (
     BEHAVIOR_FILE,
     EXTRAS_FILE,
@@ -91,9 +92,11 @@ def _write_draft(
     path: Path, dataset_id: str, data: Dataset, floor: float | None, optimum: float | None
 ) -> None:
     origin = data.origin
+    real = real_observations(origin.task)
+    states = gym.spaces.Discrete(data.n_states, start=origin.first_state)
     storage = MinariStorage.new(
         path,
-        observation_space=gym.spaces.Discrete(data.n_states, start=origin.first_state),
+        observation_space=states if real is None else observation_box(real),
         action_space=gym.spaces.Discrete(data.n_actions, start=origin.first_action),
         env_spec=_env_spec(dataset_id, data),
     )
@@ -113,6 +116,7 @@ def _write_draft(
             "algorithm_name": _algorithm(data),
             "description": f"Tabular episodes of at most {data.horizon} steps.",
             **({} if floor is None else {"ref_min_score": floor, "ref_max_score": optimum}),
+            **_evaluation_env(dataset_id, data),
             METADATA_KEY: {
                 "format_version": FORMAT_VERSION,
                 "checksum": data.checksum,
@@ -124,7 +128,14 @@ def _write_draft(
     )
 
 
-def _env_spec(dataset_id: str, data: Dataset) -> EnvSpec | None:
+def _evaluation_env(dataset_id: str, data: Dataset) -> dict[str, str]:
+    """The metadata for `recover_environment(eval_env=True)`, where the task is held out."""
+    task = data.origin.task
+    spec = task and task.training and _env_spec(dataset_id, data, held_out=True)
+    return {"eval_env_spec": spec.to_json()} if spec else {}
+
+
+def _env_spec(dataset_id: str, data: Dataset, **options: bool) -> EnvSpec | None:
     """What Minari's `recover_environment` makes. Our own reader never calls it."""
     origin = data.origin
     if origin.env_spec:
@@ -135,20 +146,22 @@ def _env_spec(dataset_id: str, data: Dataset) -> EnvSpec | None:
         "simudice/Stored-v0",
         "simudice_bench.data.minari.recovery:recover_env",
         max_episode_steps=data.horizon,
-        kwargs={"dataset_id": dataset_id, "table_checksum": origin.task.table.checksum},
+        kwargs={"dataset_id": dataset_id, "table_checksum": origin.task.table.checksum, **options},
     )
 
 
 def _write_episodes(path: Path, data: Dataset) -> None:
     """Minari's HDF5 layout, built in memory: on a full disk, HDF5 crashes the interpreter."""
     origin, content = data.origin, io.BytesIO()
+    real = real_observations(origin.task)
     with h5py.File(content, "w", track_order=True) as file:
         for index, episode in enumerate(data.episodes()):
             attributes = {b"id": index, b"total_steps": len(episode.actions)}
             if origin.reset_seeds is not None:
                 attributes[b"seed"] = origin.reset_seeds[index]
+            states = episode.observations
             columns = {
-                b"observations": episode.observations + origin.first_state,
+                b"observations": states + origin.first_state if real is None else real[states],
                 b"actions": episode.actions + origin.first_action,
                 b"rewards": episode.rewards,
                 b"terminations": episode.terminated,

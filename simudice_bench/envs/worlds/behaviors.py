@@ -25,6 +25,7 @@ class Log(NamedTuple):
     steps: Steps
     expected_return: float
     policy: np.ndarray | None = None  # (S, A), where one table chose every action
+    reset_seeds: np.ndarray | None = None  # (episodes,), where a real environment can replay them
 
 
 def follow(task: Task, policy: np.ndarray, episodes: int, rng: np.random.Generator) -> Log:
@@ -73,7 +74,7 @@ def replay(task: Task, episodes: int, rng: np.random.Generator) -> Log:
     checkpoints = islice(learner.checkpoints(rng), len(PRACTICE) - REPLAY_STAGES, None)
     parts, total = [], 0.0
     for count, q in zip(counts, checkpoints, strict=True):
-        _, steps, expected_return, _ = follow(task, greedy_policy(q, exploration), count, rng)
+        _, steps, expected_return, *_ = follow(task, greedy_policy(q, exploration), count, rng)
         pairs = steps.states * task.table.n_actions + steps.actions
         learner.learn(pairs, steps.rewards, steps.next_states, steps.terminated)
         parts.append(steps)

@@ -1,0 +1,1 @@
+"""MiniGrid tasks as frozen tables, with training and held-out layouts."""
