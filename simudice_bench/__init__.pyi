@@ -6,6 +6,8 @@ from .data.compact import compact as compact
 from .data.dataset import Dataset as Dataset
 from .data.episode import Episode as Episode
 from .data.exports import require_tianshou as require_tianshou
+from .data.features import network_inputs as network_inputs
+from .data.features import torch_device as torch_device
 from .data.generation import generate_dataset as generate_dataset
 from .data.loading import load_dataset as load_dataset
 from .data.model import EmpiricalModel as EmpiricalModel

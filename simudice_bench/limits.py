@@ -8,3 +8,4 @@ MAX_TRIALS = 5_000_000  # in one run
 MAX_PLANNING_STEPS = 1_000_000
 MAX_JOBS = 1_024
 MAX_TIMEOUT = 1e6  # seconds; a longer wait overflows some systems' timers
+MAX_NETWORK_INPUTS = 500_000_000  # states x inputs of a network, 2 GB

@@ -1,13 +1,18 @@
-"""Tianshou's DQN, discrete BCQ and discrete CQL, each with tables in place of networks.
+"""Tianshou's cloning, DQN, discrete BCQ and discrete CQL.
 
-The defaults come from benchmarks/quality/tianshou_settings.py; docs/tianshou.md says how.
+Each trains a small network where the data has features, and a table elsewhere. The two need other
+settings, so a setting left as None takes its value from `ON_NETWORKS` or `ON_TABLES`.
+docs/tianshou.md says where those come from.
 """
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -16,109 +21,191 @@ import simudice_bench as sb
 if TYPE_CHECKING:
     from gymnasium.spaces import Discrete
     from tianshou.algorithm import Algorithm
+    from tianshou.data import Batch
+    from torch import Tensor
+    from torch.nn import Module
+
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {
+    "learning_rate": partial(sb.check_number, low=0, open_low=True),
+    "updates": partial(sb.check_integer, low=1, high=100_000_000),
+    "batch_size": partial(sb.check_integer, low=1, high=100_000),
+    "temperature": partial(sb.check_number, low=0),
+    "width": partial(sb.check_integer, low=1, high=10_000),
+    "gamma": partial(sb.check_number, low=0, high=1),
+    "target_update_freq": partial(sb.check_integer, low=1),
+    "n_step": partial(sb.check_integer, low=1, high=1_000),
+    "threshold": partial(sb.check_number, low=0, high=1, open_high=True),
+    "min_q_weight": partial(sb.check_number, low=0),
+    "quantiles": partial(sb.check_integer, low=2, high=200),
+}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TianshouAgent(ABC):
-    """The settings that the three share. Making one imports Tianshou."""
+    """The settings that the four share. Making one imports Tianshou."""
 
-    learning_rate: float = 0.2  # Adam's, falling linearly to 0
-    gamma: float = 0.99
-    updates: int = 800
-    batch_size: int = 512
-    target_update_freq: int = 5
+    learning_rate: float | None = None  # Adam's, falling linearly to 0
+    updates: int | None = None
+    batch_size: int | None = None
+    temperature: float | None = None  # of a softmax over the actions; 0 takes the best one
+    width: int = 64  # of a network's two hidden layers
+    device: str = "cpu"
+
+    ON_TABLES: ClassVar[dict[str, Any]] = {
+        "learning_rate": 0.2,
+        "updates": 800,
+        "batch_size": 512,
+        "temperature": 0.0,
+    }
+    ON_NETWORKS: ClassVar[dict[str, Any]]
 
     def __post_init__(self) -> None:
-        sb.check_number("learning_rate", self.learning_rate, 0, open_low=True)
-        sb.check_number("gamma", self.gamma, 0, 1)
-        sb.check_integer("updates", self.updates, 1, 100_000_000)
-        sb.check_integer("batch_size", self.batch_size, 1, 100_000)
-        sb.check_integer("target_update_freq", self.target_update_freq, 1)
+        for name, value in vars(self).items():
+            if name in _CHECKS and (value is not None or name not in self.ON_TABLES):
+                _CHECKS[name](name, value)
         sb.require_tianshou()
+        sb.torch_device(self.device)
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
-        from simudice_agents.tianshou_adapter import fit_tianshou
-
-        return fit_tianshou(self.build, data, rng, updates=self.updates, batch_size=self.batch_size)
-
-    @abstractmethod
-    def build(self, n_states: int, actions: Discrete) -> Algorithm:
-        """The untrained algorithm."""
-
-    def shared_arguments(self) -> dict[str, Any]:
         from tianshou.algorithm.optim import AdamOptimizerFactory, LRSchedulerFactoryLinear
 
-        # With momentum or a constant rate, Adam overshoots and the max over actions keeps the
-        # excess, until walking into a wall looks better than reaching the goal.
-        adam = AdamOptimizerFactory(lr=self.learning_rate, betas=(0.0, 0.999))
-        decay = LRSchedulerFactoryLinear(1, self.updates, 1)
+        from simudice_agents.tianshou_adapter import fit_tianshou, model_maker
+
+        defaults = self.ON_TABLES if data.features is None else self.ON_NETWORKS
+        unset = [each.name for each in fields(self) if getattr(self, each.name) is None]
+        agent: Any = replace(self, **{name: defaults[name] for name in unset})
+        # On a table, with momentum or a constant rate, Adam overshoots and the max over actions
+        # keeps the excess, until walking into a wall looks better than reaching the goal.
+        momentum = 0.0 if data.features is None else 0.9
+        adam = AdamOptimizerFactory(lr=agent.learning_rate, betas=(momentum, 0.999))
+        adam.with_lr_scheduler_factory(LRSchedulerFactoryLinear(1, agent.updates, 1))
+        model = model_maker(data, self.width, self.device)
+        return fit_tianshou(
+            lambda _, actions: agent.build(model, actions, adam).to(self.device),
+            data,
+            rng,
+            updates=agent.updates,
+            batch_size=agent.batch_size,
+            probabilities=agent.probabilities if agent.temperature else None,
+        )
+
+    @abstractmethod
+    def build(self, model: Callable[..., Module], actions: Discrete, optim: Any) -> Algorithm:
+        """The untrained algorithm. `model(*shape)` makes a table or a network of that output."""
+
+    def preferences(self, output: Batch) -> Tensor:
+        """(B, A) what the algorithm's own action is the largest of."""
+        return output.logits
+
+    def probabilities(self, output: Batch) -> Tensor:
+        preferences = self.preferences(output).double()
+        return ((preferences - preferences.amax(1, keepdim=True)) / self.temperature).softmax(1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BC(TianshouAgent):
+    """Tianshou's behaviour cloning, by cross-entropy on the logged actions."""
+
+    ON_NETWORKS: ClassVar = {
+        "learning_rate": 0.01,
+        "updates": 400,
+        "batch_size": 256,
+        "temperature": 0.5,
+    }
+
+    def build(self, model: Callable[..., Module], actions: Discrete, optim: Any) -> Algorithm:
+        from tianshou.algorithm.imitation import imitation_base as imitation
+
+        policy = imitation.ImitationPolicy(actor=model(int(actions.n)), action_space=actions)
+        return imitation.OfflineImitationLearning(policy=policy, optim=optim)
+
+
+@dataclass(frozen=True, kw_only=True)
+class QLearner(TianshouAgent):
+    """The further settings of the three that learn values."""
+
+    gamma: float | None = None
+    target_update_freq: int | None = None
+    n_step: int | None = None  # logged rewards that a target sums before it bootstraps
+
+    ON_TABLES: ClassVar = {
+        **TianshouAgent.ON_TABLES,
+        "gamma": 0.99,
+        "target_update_freq": 5,
+        "n_step": 1,
+    }
+
+    def targets(self) -> dict[str, Any]:
         return {
-            "optim": adam.with_lr_scheduler_factory(decay),
             "gamma": self.gamma,
             "target_update_freq": self.target_update_freq,
+            "n_step_return_horizon": self.n_step,
         }
 
 
-@dataclass(frozen=True)
-class DQN(TianshouAgent):
+_Q = {**BC.ON_NETWORKS, "gamma": 0.9, "target_update_freq": 10, "n_step": 1, "temperature": 0.01}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DQN(QLearner):
     """Tianshou's double DQN, trained offline with no correction for unseen actions."""
 
-    def build(self, n_states: int, actions: Discrete) -> Algorithm:
+    ON_NETWORKS: ClassVar = _Q
+
+    def build(self, model: Callable[..., Module], actions: Discrete, optim: Any) -> Algorithm:
         from tianshou.algorithm.modelfree import dqn
 
-        from simudice_agents.tianshou_adapter import TableNet
-
-        model = TableNet(n_states, int(actions.n))
-        policy = dqn.DiscreteQLearningPolicy(model=model, action_space=actions)
-        return dqn.DQN(policy=policy, **self.shared_arguments())
+        policy = dqn.DiscreteQLearningPolicy(model=model(int(actions.n)), action_space=actions)
+        return dqn.DQN(policy=policy, optim=optim, **self.targets())
 
 
-@dataclass(frozen=True)
-class BCQ(TianshouAgent):
+@dataclass(frozen=True, kw_only=True)
+class BCQ(QLearner):
     """Tianshou's discrete BCQ: Q-learning among the actions that the data makes likely."""
 
-    threshold: float = 0.1  # the least probability allowed, relative to the likeliest action's
+    threshold: float | None = None  # the least probability allowed, over the likeliest action's
 
-    def __post_init__(self) -> None:
-        sb.check_number("threshold", self.threshold, 0, 1, open_high=True)
-        super().__post_init__()
+    ON_TABLES: ClassVar = {**QLearner.ON_TABLES, "threshold": 0.1}
+    ON_NETWORKS: ClassVar = {**_Q, "threshold": 0.3}
 
-    def build(self, n_states: int, actions: Discrete) -> Algorithm:
+    def build(self, model: Callable[..., Module], actions: Discrete, optim: Any) -> Algorithm:
         from tianshou.algorithm.imitation.discrete_bcq import DiscreteBCQ, DiscreteBCQPolicy
 
-        from simudice_agents.tianshou_adapter import TableNet
-
         policy = DiscreteBCQPolicy(
-            model=TableNet(n_states, int(actions.n)),
-            imitator=TableNet(n_states, int(actions.n)),
+            model=model(int(actions.n)),
+            imitator=model(int(actions.n)),
             unlikely_action_threshold=self.threshold,
             action_space=actions,
         )
-        return DiscreteBCQ(policy=policy, **self.shared_arguments())
+        return DiscreteBCQ(policy=policy, optim=optim, **self.targets())
+
+    def preferences(self, output: Batch) -> Tensor:
+        logits = output.imitation_logits
+        unlikely = (logits - logits.amax(1, keepdim=True)).exp() < self.threshold
+        return output.q_value.masked_fill(unlikely, -math.inf)
 
 
-@dataclass(frozen=True)
-class CQL(TianshouAgent):
+@dataclass(frozen=True, kw_only=True)
+class CQL(QLearner):
     """Tianshou's discrete CQL: quantile Q-learning that lowers the values of unseen actions."""
 
-    min_q_weight: float = 1.0
+    min_q_weight: float | None = None
     quantiles: int = 4
 
-    def __post_init__(self) -> None:
-        sb.check_number("min_q_weight", self.min_q_weight, 0)
-        sb.check_integer("quantiles", self.quantiles, 2, 200)
-        super().__post_init__()
+    ON_TABLES: ClassVar = {**QLearner.ON_TABLES, "min_q_weight": 1.0}
+    ON_NETWORKS: ClassVar = {**_Q, "min_q_weight": 0.1}
 
-    def build(self, n_states: int, actions: Discrete) -> Algorithm:
+    def build(self, model: Callable[..., Module], actions: Discrete, optim: Any) -> Algorithm:
         from tianshou.algorithm.imitation.discrete_cql import DiscreteCQL
         from tianshou.algorithm.modelfree.qrdqn import QRDQNPolicy
 
-        from simudice_agents.tianshou_adapter import TableNet
-
-        model = TableNet(n_states, int(actions.n), self.quantiles)
         return DiscreteCQL(
-            policy=QRDQNPolicy(model=model, action_space=actions),
+            policy=QRDQNPolicy(model=model(int(actions.n), self.quantiles), action_space=actions),
+            optim=optim,
             min_q_weight=self.min_q_weight,
             num_quantiles=self.quantiles,
-            **self.shared_arguments(),
+            **self.targets(),
         )
+
+    def preferences(self, output: Batch) -> Tensor:
+        return output.logits.mean(2)

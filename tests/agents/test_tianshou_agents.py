@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +8,10 @@ import pytest
 
 import simudice_bench as sb
 from extras import needs_tianshou
-from simudice_agents.tianshou_agents import BCQ, CQL, DQN
+from simudice_agents.tianshou_agents import BC, BCQ, CQL, DQN
 from support import episode
 
-KINDS = [DQN, BCQ, CQL]
+KINDS = [BC, DQN, BCQ, CQL]
 
 
 def fit(agent, data, seed=0):
@@ -50,6 +51,8 @@ def test_making_one_names_the_missing_extra(kind, monkeypatch):
         (BCQ, "threshold", 1),
         (BCQ, "gamma", float("nan")),
         (CQL, "quantiles", 1),
+        (CQL, "quantiles", None),
+        (BC, "temperature", -1),
     ],
 )
 def test_bad_settings_are_named(kind, name, value):
@@ -121,3 +124,51 @@ class TestTraining:
             torch.set_num_threads(threads)
         assert seen[0] == seen[1]
         assert seen[0][0] == 1
+
+
+@needs_tianshou
+class TestNetworks:
+    @pytest.fixture
+    def signs(self):
+        """Action 1 pays where the first feature is positive. Only even states are logged."""
+        features = np.random.default_rng(0).normal(size=(200, 3))
+        features[:, 0] += np.sign(features[:, 0])
+        best = (features[:, 0] > 0).astype(int)
+        episodes = [
+            episode([state, state], [action], [action == best[state]])
+            for state in range(0, 200, 2)
+            for action in (best[state], best[state], 1 - best[state])
+        ]
+        return replace(sb.Dataset.from_episodes(episodes, 200, 2), features=features), best
+
+    @pytest.mark.parametrize("kind", KINDS)
+    def test_they_generalise_to_states_without_data(self, kind, signs):
+        data, best = signs
+        policy = fit(kind(updates=80, learning_rate=0.01, temperature=0), data)
+        assert (policy[1::2].argmax(axis=1) == best[1::2]).mean() > 0.95
+
+    @pytest.mark.parametrize(
+        ("kind", "settings", "odds"),
+        [
+            (BC, {"temperature": 1}, 2),
+            (BC, {"temperature": 0.5}, 4),
+            (DQN, {"temperature": 1}, np.e),
+            (BCQ, {"temperature": 1, "threshold": 0.1}, np.e),
+            (BCQ, {"temperature": 1, "threshold": 0.9}, 1e9),
+            (CQL, {"temperature": 1, "min_q_weight": 0}, np.e),
+        ],
+    )
+    def test_probabilities_are_a_softmax(self, kind, settings, odds, signs):
+        data, best = signs
+        policy = fit(kind(updates=80, learning_rate=0.01, **settings), data)
+        assert np.median(policy[np.arange(200), best]) == pytest.approx(odds / (1 + odds), abs=0.03)
+
+    def test_a_fit_repeats(self, signs):
+        first, again, other = (fit(BC(updates=3, temperature=1), signs[0], s) for s in (1, 1, 2))
+        assert np.array_equal(first, again)
+        assert not np.array_equal(first, other)
+
+    @pytest.mark.parametrize("device", ["cuda:99", "gpu", "meta", None])
+    def test_a_device_that_is_not_there_is_named(self, device):
+        with pytest.raises(sb.BenchError, match="device="):
+            BC(device=device)
