@@ -14,6 +14,7 @@ from .data.model import EmpiricalModel as EmpiricalModel
 from .data.model import empirical_model as empirical_model
 from .data.recipe import collect_dataset as collect_dataset
 from .data.suites import SUITES as SUITES
+from .envs.arrays import env_from_arrays as env_from_arrays
 from .envs.environments import make_env as make_env
 from .envs.rollout import rollout as rollout
 from .envs.tasks import evaluate as evaluate
@@ -24,11 +25,11 @@ from .errors import check_integer as check_integer
 from .errors import check_number as check_number
 from .harness.agents import make_agent as make_agent
 from .harness.conformance import check_agent as check_agent
+from .mdp.callables import policy_from_callable as policy_from_callable
 from .mdp.evaluation import Evaluation as Evaluation
 from .mdp.occupancy import occupancy as occupancy
 from .mdp.policy import as_policy as as_policy
 from .mdp.policy import greedy_policy as greedy_policy
-from .mdp.policy import policy_from_callable as policy_from_callable
 from .report.explanation import Explanation as Explanation
 from .report.explanation import explain as explain
 from .results.ope_results import load_ope_results as load_ope_results

@@ -9,3 +9,5 @@ MAX_PLANNING_STEPS = 1_000_000
 MAX_JOBS = 1_024
 MAX_TIMEOUT = 1e6  # seconds; a longer wait overflows some systems' timers
 MAX_NETWORK_INPUTS = 500_000_000  # states x inputs of a network, 2 GB
+MAX_OUTCOMES = 20_000_000  # transitions with a probability above 0, in arrays that a user gives
+MAX_DENSE_ENTRIES = 500_000_000  # in one such array, if it is dense

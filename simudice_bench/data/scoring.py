@@ -1,5 +1,7 @@
 """The task that a dataset is scored on, once the data has been checked against it."""
 
+import warnings
+
 import gymnasium as gym
 import numpy as np
 
@@ -7,7 +9,7 @@ from simudice_bench.data.columns import Columns
 from simudice_bench.data.env_spec import rebuild_env
 from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
 from simudice_bench.envs.consistency import describe_step, match_outcomes
-from simudice_bench.envs.environments import EnvLike, make_env, time_limit
+from simudice_bench.envs.environments import HORIZON, EnvLike, make_env, time_limit
 from simudice_bench.envs.tasks import evaluate, make_task
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.task import Task
@@ -19,15 +21,20 @@ def dataset_task(data: Columns, env: EnvLike | None = None) -> Task:
     """The task of the caller's environment, or else of the dataset's own."""
     origin = data.origin
     name = origin.id or "The dataset"
-    if env is None:
-        env = origin.task or _named_env(data)
-    stores_horizon = (
-        origin.task or origin.table_checksum or (origin.env_spec or {}).get("max_episode_steps")
-    )
-    task = make_task(env, data.horizon if stores_horizon or not _has_limit(env) else None)
-    _check_steps(data, task, name)
+    chosen = env if env is not None else origin.task or _named_env(data)
+    task = make_task(chosen, _horizon(data, chosen))
+    outcomes = _check_steps(data, task, name)
     if origin.table_checksum not in (None, task.table.checksum):
         raise BenchError(f"{name} was collected under other dynamics than {task.name}'s. {_FIX}")
+    vouched = origin.table_checksum or (origin.task and origin.task.table is task.table)
+    if outcomes is not None and not vouched and (fault := _odds_fault(data, task, outcomes)):
+        message = (
+            f"{name} does not look collected in {task.name}: {fault}. Either the environment is "
+            "another, or the episodes were picked by how they turned out."
+        )
+        if env is not None:
+            raise BenchError(f"{message} {_FIX}")
+        warnings.warn(f"{message} It is scored there, as its metadata says.", stacklevel=2)
     return task
 
 
@@ -39,8 +46,21 @@ def dataset_env(data: Columns) -> gym.Env:
     return make_env(_named_env(data))
 
 
-def _has_limit(env: EnvLike) -> bool:
-    return not isinstance(env, str | gym.Env) or time_limit(make_env(env)) is not None
+def _horizon(data: Columns, env: EnvLike) -> int | None:
+    """The dataset's where it was stated; None leaves it to the environment."""
+    origin = data.origin
+    if origin.task or origin.table_checksum or (origin.env_spec or {}).get("max_episode_steps"):
+        return data.horizon
+    return None if data.horizon == HORIZON or time_limit(make_env(env)) else data.horizon
+
+
+def _odds_fault(data: Columns, task: Task, outcomes: np.ndarray) -> str | None:
+    table = task.table
+    if len(table.next_states) < len(table.offsets) and not table.reward_noise:
+        return None  # nothing is left to chance
+    from simudice_bench.mdp.odds import odds_fault  # SciPy is slow to import
+
+    return odds_fault(table, outcomes, data.rewards)
 
 
 def _named_env(data: Columns) -> str | gym.Env:
@@ -61,7 +81,8 @@ def behavior_return(data: Columns, task: Task) -> float:
     return float(data.rewards[data.steps < task.horizon].sum() / data.n_episodes)
 
 
-def _check_steps(data: Columns, task: Task, name: str) -> None:
+def _check_steps(data: Columns, task: Task, name: str) -> np.ndarray | None:
+    """Refuse an impossible step. Returns each step's outcome in the table, unless it is hidden."""
     table, origin = task.table, data.origin
     if (data.n_states, data.n_actions) != (task.n_states, table.n_actions):
         raise BenchError(
@@ -71,10 +92,11 @@ def _check_steps(data: Columns, task: Task, name: str) -> None:
     if task.features is not None:  # the steps do not show the table's states
         if data.features is None or not np.array_equal(data.features, task.features):
             raise BenchError(f"{name} does not have the observations of {task.name}. {_FIX}")
-        return
+        return None
     columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
     bad_start = (data.steps == 0) & (table.start[data.states] == 0)
-    impossible = bad_start | (match_outcomes(table, *columns) < 0)
+    outcomes = match_outcomes(table, *columns)
+    impossible = bad_start | (outcomes < 0)
     if impossible.any():
         row = impossible.argmax()
         state, action, reward, next_state, terminated = (column[row] for column in columns)
@@ -85,3 +107,4 @@ def _check_steps(data: Columns, task: Task, name: str) -> None:
             f"{name}, episode {data.episode_ids[row]}, step {data.steps[row]} is impossible: "
             f"the table of {task.name} rules out {fault}. {_FIX}"
         )
+    return outcomes

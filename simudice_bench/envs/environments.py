@@ -83,6 +83,11 @@ def wrappers(env: gym.Env) -> Iterator[gym.Wrapper]:
         env = env.env
 
 
+def table_holder(env: gym.Env) -> gym.Env:
+    """The outermost wrapper that has a table of its own, or else the environment inside them."""
+    return next((layer for layer in wrappers(env) if "P" in dir(layer)), env.unwrapped)
+
+
 def time_limit(env: gym.Env) -> int | None:
     limits = [w._max_episode_steps for w in wrappers(env) if isinstance(w, gym.wrappers.TimeLimit)]
     if isinstance(env.unwrapped, TableEnv):
@@ -107,7 +112,8 @@ def discrete_spaces(
         return observations, actions
     raise BenchError(
         f"{owner} has {type(observations).__name__} observations and {type(actions).__name__} "
-        "actions. Both must be Discrete: number the states and actions first."
+        "actions. Both must be Discrete: number the states and actions first. Arrays of an MDP's "
+        "transitions and rewards go to simudice_bench.env_from_arrays."
     )
 
 
@@ -117,7 +123,7 @@ def env_spaces(env: gym.Env) -> tuple[gym.spaces.Discrete, gym.spaces.Discrete]:
 
 def goal_states(env: gym.Env) -> np.ndarray | None:
     """(S,) where a termination counts as success; None if the environment defines no success."""
-    core = env.unwrapped
+    core = table_holder(env)
     if isinstance(core, TableEnv):
         return core.task.goals
     if isinstance(core, FrozenLakeEnv):

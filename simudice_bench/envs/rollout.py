@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from simudice_bench.envs.environments import (
@@ -13,8 +14,9 @@ from simudice_bench.envs.environments import (
     goal_states,
     make_env,
     resolve_horizon,
+    time_limit,
 )
-from simudice_bench.envs.stepping import play
+from simudice_bench.envs.stepping import LOOK_AHEAD, own_limit, play, play_for
 from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.limits import MAX_EPISODES
@@ -39,7 +41,11 @@ def rollout(
     check_integer("episodes", episodes, 1, MAX_EPISODES)
     rng = stream("rollout", check_integer("seed", seed))
     real = make_env(env)
-    horizon = resolve_horizon(real, horizon)
+    try:
+        task = make_task(env, horizon)
+    except BenchError:
+        task = None
+    horizon = task.horizon if task else resolve_horizon(real, _horizon(real, horizon))
     states, actions = env_spaces(real)
     probabilities = as_policy(policy, int(states.n), int(actions.n), horizon)
     goals = goal_states(real)
@@ -50,16 +56,21 @@ def rollout(
         # The true state, since a wrapper may have renumbered the observations.
         successes[i] = math.nan if goals is None else played.terminated and goals[core.s]
     mean = float(returns.mean())
-    try:
-        score = make_task(env, horizon).score(mean)
-    except BenchError:
-        score = math.nan
     return Rollout(
         expected_return=mean,
         success_rate=float(successes.mean()),
         per_step_reward=float((returns / lengths).mean()),
-        score=score,
+        score=task.score(mean) if task else math.nan,
         horizon=horizon,
         standard_error=float(returns.std(ddof=1) / episodes**0.5) if episodes > 1 else math.nan,
         episodes=episodes,
     )
+
+
+def _horizon(env: gym.Env, given: int | None) -> int | None:
+    """The given one, else a time limit that the environment keeps by itself under random play."""
+    if given is not None or time_limit(env):
+        return given
+    states, actions = env_spaces(env)
+    uniform = np.full((states.n, actions.n), 1 / actions.n)
+    return own_limit(play_for(env, uniform, LOOK_AHEAD + 1, LOOK_AHEAD, "lasting"), LOOK_AHEAD + 1)

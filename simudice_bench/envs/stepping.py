@@ -9,6 +9,9 @@ import numpy as np
 
 from simudice_bench.envs.environments import env_name, env_spaces, time_limit
 from simudice_bench.errors import BenchError
+from simudice_bench.seeding import stream
+
+LOOK_AHEAD = 10_000  # steps; how far to look for a time limit that no wrapper states
 
 
 class Played(NamedTuple):
@@ -21,6 +24,10 @@ class Played(NamedTuple):
     terminated: bool
     truncated: bool
 
+    def cut_short(self, horizon: int) -> bool:
+        """Whether the environment truncated it by itself, before the horizon that it was given."""
+        return not self.terminated and len(self.actions) < horizon
+
 
 def play(
     env: gym.Env, policy: np.ndarray, horizon: int, rng: np.random.Generator
@@ -32,7 +39,7 @@ def play(
     cumulative /= cumulative[..., -1:]
     thresholds = cumulative.tolist() if policy.ndim == 2 else None
     draws = _uniform_draws(rng)
-    own_limit = time_limit(env) or horizon
+    stated_limit = time_limit(env) or horizon
 
     def numbered(observation: int) -> int:
         state = int(observation) - first_state
@@ -53,10 +60,27 @@ def play(
             taken.append(action)
             rewards.append(float(reward))
             # The horizon takes the place of the environment's own time limit.
-            truncated = step == horizon or (truncated and step < own_limit)
+            truncated = step == horizon or (truncated and step < stated_limit)
             if terminated or truncated:
                 break
         yield Played(seed, visited, taken, rewards, bool(terminated), bool(truncated))
+
+
+def play_for(env: gym.Env, policy: np.ndarray, horizon: int, steps: int, name: str) -> list[Played]:
+    """Whole episodes with at least this many steps together, drawn from the stream `name`."""
+    played = []
+    episodes = play(env, policy, horizon, stream("probe", name))
+    while steps > 0:
+        played.append(next(episodes))
+        steps -= len(played[-1].actions)
+    return played
+
+
+def own_limit(episodes: list[Played], horizon: int) -> int | None:
+    """The step at which the environment cut every episode that lasted so long, if there is one."""
+    cuts = {len(each.actions) for each in episodes if each.cut_short(horizon)}
+    longest = max(len(each.actions) for each in episodes)
+    return longest if cuts == {longest} else None
 
 
 def _uniform_draws(rng: np.random.Generator) -> Iterator[float]:

@@ -8,7 +8,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from simudice_bench.envs.consistency import probe, steps_by_its_table
 from simudice_bench.envs.environments import (
     ENVIRONMENTS,
     EnvLike,
@@ -17,8 +16,9 @@ from simudice_bench.envs.environments import (
     goal_states,
     make_env,
     resolve_horizon,
+    table_holder,
 )
-from simudice_bench.envs.reading import read_table
+from simudice_bench.envs.reading import read_table, steps_by_its_table
 from simudice_bench.envs.table_env import TableEnv
 from simudice_bench.errors import check_integer
 from simudice_bench.limits import MAX_HORIZON
@@ -49,12 +49,15 @@ def _named_task(name: str, horizon: int | None) -> Task:
 
 
 def _read_task(env: gym.Env, horizon: int | None) -> Task:
-    horizon = resolve_horizon(env, horizon)
-    table = read_table(env)
-    if not steps_by_its_table(env):
-        probe(env, table, horizon)
-    elif isinstance(env.unwrapped, TableEnv):
-        return make_task(env.unwrapped.task, horizon)
+    table, holder = read_table(env), table_holder(env)
+    if steps_by_its_table(env):
+        horizon = resolve_horizon(env, horizon)
+    else:
+        from simudice_bench.envs.probing import probe  # SciPy is slow to import
+
+        horizon = probe(env, table, horizon)
+    if isinstance(holder, TableEnv):
+        return holder.task.with_horizon(horizon)
     task = Task(env_name(env), table, horizon, goal_states(env))
     # The table is read each time, since it may have been edited. If it was not, the optimum and
     # floor of a recent task still hold, and they cost more than scoring a policy does.

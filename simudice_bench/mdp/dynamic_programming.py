@@ -6,6 +6,7 @@ from simudice_bench.compilation import compiled
 from simudice_bench.mdp.table import Table
 
 NEGLIGIBLE = 1e-280  # below this lie the denormal numbers, which are a hundred times slower
+FOLD_FROM = 64  # outcomes a state; from there, actions share enough next states to merge them
 
 
 def policy_metrics(
@@ -17,7 +18,10 @@ def policy_metrics(
     """
     steps = policy.reshape(-1, table.n_states * table.n_actions)
     worth = table.worth(np.arange(horizon))
-    total, per_step, endings = _forward(_rows(table), table.start, steps, worth)
+    rows = _rows(table)
+    if len(steps) == 1 and len(table.next_states) > FOLD_FROM * table.n_states:
+        rows, steps = _fold(rows, steps[0], table.n_states), np.ones((1, table.n_states))
+    total, per_step, endings = _forward(rows, table.start, steps, worth)
     success = np.nan if goals is None else min(1.0, float(endings[goals].sum()))
     return total, success, per_step
 
@@ -38,6 +42,33 @@ def _rows(table: Table) -> tuple:
         table.probabilities,
         table.rewards,
     )
+
+
+@compiled
+def _fold(rows: tuple, policy: np.ndarray, n_states: int) -> tuple:
+    """The rows of a table whose one action is to follow the (S * A,) policy."""
+    offsets, targets, probabilities, rewards = rows
+    n_actions = len(policy) // n_states
+    bounds, slots = np.zeros(n_states + 1, np.uint64), np.zeros(2 * n_states, np.int64)
+    merged, shares, paid = np.empty_like(targets), np.empty_like(rewards), np.empty_like(rewards)
+    used = 0
+    for state in range(n_states):
+        first = used
+        for pair in range(state * n_actions, (state + 1) * n_actions):
+            if policy[pair] < NEGLIGIBLE:
+                continue
+            for k in range(offsets[pair], offsets[pair + 1]):
+                if slots[targets[k]] <= first:
+                    merged[used], shares[used], paid[used] = targets[k], 0.0, 0.0
+                    used += 1
+                    slots[targets[k]] = used
+                share = policy[pair] * probabilities[k]
+                shares[slots[targets[k]] - 1] += share
+                paid[slots[targets[k]] - 1] += share * rewards[k]
+        bounds[state + 1] = used
+    for k in range(used):
+        paid[k] /= max(shares[k], NEGLIGIBLE)
+    return bounds, merged[:used], shares[:used], paid[:used]
 
 
 @compiled

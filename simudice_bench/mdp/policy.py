@@ -1,12 +1,11 @@
 """Policies as arrays: checking them and making them."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from simudice_bench.errors import BenchError, check_integer, check_number
-from simudice_bench.limits import MAX_PAIRS
+from simudice_bench.errors import BenchError, check_number
+from simudice_bench.mdp.pandas_order import in_label_order
 
 ROW_SUM_TOLERANCE = 1e-5  # float32 rounding passes; a forgotten normalisation does not
 
@@ -22,6 +21,10 @@ def as_policy(policy: Any, n_states: int, n_actions: int, horizon: int | None = 
     if horizon is not None:
         shapes.append((horizon, n_states, n_actions))
         expected += f", or {shapes[2]} probabilities for each time step"
+    if hasattr(policy, "iloc"):
+        policy = in_label_order(policy, "a policy")
+        if policy.shape[1:] == (1,) and n_actions > 1:  # a frame with a column of actions
+            policy = policy[:, 0]
     try:
         array = np.asarray(policy.astype(float).filled(np.nan) if _is_masked(policy) else policy)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -81,7 +84,7 @@ def greedy_policy(q: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
 
     A masked value counts as the worst.
     """
-    values = np.asarray(q)
+    values = np.asarray(in_label_order(q, "q"))
     if values.ndim != 2 or values.dtype.kind not in "biuf" or not values.size:
         raise BenchError(
             f"q must be (states, actions) numbers, not {values.dtype} of shape {values.shape}."
@@ -100,21 +103,3 @@ def with_exploration(policy: np.ndarray, epsilon: float) -> np.ndarray:
     """Follow `policy`, but take a uniform action with probability `epsilon`."""
     check_number("epsilon", epsilon, 0, 1)
     return (1 - epsilon) * policy + epsilon / policy.shape[-1] if epsilon else policy
-
-
-def policy_from_callable(
-    act: Callable[[Any], Any], n_states: int, n_actions: int, *, one_hot: bool = False
-) -> np.ndarray:
-    """(S, A) table of `act(observation)`, which returns an action or (A,) probabilities.
-
-    `act` is called once for each state, with its number or, if `one_hot`, an (S,) float32 vector.
-    A stochastic policy must therefore return its probabilities, not a draw from them.
-    """
-    check_integer("n_states", n_states, 1)
-    check_integer("n_actions", n_actions, 1)
-    check_integer("States x actions", n_states * n_actions, 1, MAX_PAIRS)
-    answers = []
-    for state in range(n_states):
-        observation = np.eye(1, n_states, state, dtype=np.float32)[0] if one_hot else state
-        answers.append(np.squeeze(np.array(act(observation))))
-    return as_policy(answers, n_states, n_actions)

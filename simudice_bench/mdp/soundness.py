@@ -1,4 +1,4 @@
-"""Whether a task that was read from a file is safe for the kernels, which check no index."""
+"""The checks that a table from outside passes, since the kernels trust every index."""
 
 import numpy as np
 
@@ -6,8 +6,43 @@ from simudice_bench.errors import BenchError, check_integer, check_number
 from simudice_bench.limits import MAX_HORIZON
 from simudice_bench.mdp.task import Task
 
+PROBABILITY_TOLERANCE = 1e-6
+
+
+def is_one(total: np.ndarray) -> np.ndarray:
+    return np.abs(total - 1) <= PROBABILITY_TOLERANCE
+
+
+def is_distribution(chances: np.ndarray) -> bool:
+    return bool(is_one(chances.sum()) and chances.min() >= 0)
+
+
+def first_fault(
+    n_states: int,
+    n_actions: int,
+    pairs: np.ndarray,
+    next_states: np.ndarray,
+    probabilities: np.ndarray,
+    rewards: np.ndarray,
+) -> tuple[int, int, str] | None:
+    """A state and an action whose outcomes are no MDP's, with what is wrong."""
+    sums = np.bincount(pairs, probabilities, minlength=n_states * n_actions)
+    known_state = (next_states >= 0) & (next_states < n_states) & (next_states % 1 == 0)
+    faults = {
+        "has a negative probability": pairs[probabilities < 0],
+        "has probabilities that do not sum to 1, but to {:.7g}": np.flatnonzero(~is_one(sums)),
+        "leads to a state outside the observation space": pairs[~known_state],
+        "has a reward that is not finite": pairs[~np.isfinite(rewards)],
+    }
+    for fault, culprits in faults.items():
+        if len(culprits):
+            pair = int(culprits.min())
+            return *divmod(pair, n_actions), fault.format(sums[pair])
+    return None
+
 
 def check_task(task: Task) -> None:
+    """For a task that was read from a file."""
     table = task.table
     check_integer("horizon", task.horizon, 1, MAX_HORIZON)
     check_number("reward_noise", table.reward_noise, 0)

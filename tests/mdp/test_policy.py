@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import simudice_bench as sb
@@ -70,3 +71,41 @@ def test_policy_from_callable():
     assert sb.policy_from_callable(lambda _: [0.25, 0.75], 2, 2).tolist() == [[0.25, 0.75]] * 2
     with pytest.raises(sb.BenchError, match="state 2 is 2"):
         sb.policy_from_callable(lambda state: state, 3, 2)
+
+
+@pytest.mark.parametrize("epsilon", [1, 0.005])
+def test_a_function_that_samples_is_refused(epsilon):
+    rng = np.random.default_rng(0)
+    with pytest.raises(sb.BenchError, match="samples at random"):
+        sb.policy_from_callable(lambda _: rng.integers(4) * (rng.random() < epsilon), 16, 4)
+
+
+def test_a_function_that_samples_in_one_state_of_many():
+    rng = np.random.default_rng(0)
+    with pytest.raises(sb.BenchError, match="state 77"):
+        sb.policy_from_callable(lambda state: rng.integers(2) if state == 77 else 0, 500, 2)
+
+
+def test_a_batched_function_of_features():
+    features = np.arange(10_000).reshape(5_000, 2)
+    policy = sb.policy_from_callable(lambda rows: rows[:, 0] % 3, 5_000, 3, features=features)
+    assert policy.argmax(axis=1).tolist() == (features[:, 0] % 3).tolist()
+    with pytest.raises(sb.BenchError, match="for each"):
+        sb.policy_from_callable(lambda rows: 0, 5_000, 3, features=features)
+
+
+def test_pandas_policies_are_read_by_their_labels():
+    actions, probabilities = np.arange(12) % 4, random_policy(12, 4)
+    series, frame = pd.Series(actions)[::-1], pd.DataFrame(probabilities).iloc[::-1, [2, 0, 3, 1]]
+    named = series.rename(lambda state: f"s{state}").sort_index()
+    for each in (series, series.to_frame(), series.astype("Int64"), named):
+        assert sb.as_policy(each, 12, 4).argmax(axis=1).tolist() == actions.tolist()
+    for each in (frame, frame.rename(columns=str), pd.DataFrame(probabilities, columns=[*"NESW"])):
+        assert sb.as_policy(each, 12, 4) == pytest.approx(probabilities)
+    assert sb.greedy_policy(frame).tolist() == sb.greedy_policy(probabilities).tolist()
+
+
+@pytest.mark.parametrize("index", [[0, 1, 1], [0, 1, 5], ["low", "high", "mid"]])
+def test_an_index_that_does_not_number_the_states(index):
+    with pytest.raises(sb.BenchError, match=r"index of a policy.*to_numpy"):
+        sb.as_policy(pd.Series([0, 1, 0], index), 3, 2)
