@@ -22,6 +22,10 @@ BASELINES = {
     "vi-lcb": {"gamma": 0.99, "penalty": 0.01},
     "spibb": {"gamma": 0.99, "threshold": 2},
     "cql": {"gamma": 0.99, "alpha": 0.01},
+    "optidice": {"gamma": 0.99, "alpha": 0.003},
+    "q-learning": {},
+    "dyna-q": {},
+    "simudice": {},
 }
 
 
