@@ -25,7 +25,8 @@ _LABELS = {
 }
 
 
-def summarise(data: Dataset, task: Task | None) -> dict[str, Any]:
+def summarise(data: Dataset, task: Task | None, expected: float | None = None) -> dict[str, Any]:
+    """`expected` is the behaviour's return, where more is known of it than the data says."""
     seen = empirical_model(data).seen
     summary = {
         "episodes": data.n_episodes,
@@ -40,7 +41,7 @@ def summarise(data: Dataset, task: Task | None) -> dict[str, Any]:
         "mean_return": float(data.episode_returns.mean()),
     }
     if task is not None:
-        expected = behavior_return(data, task)
+        expected = behavior_return(data, task) if expected is None else expected
         summary |= {"behavior_return": expected, "behavior_score": task.score(expected)}
         summary |= {"floor": task.floor, "optimum": task.optimum}
     return summary

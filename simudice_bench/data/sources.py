@@ -56,8 +56,8 @@ def open_source(dataset: str | Dataset, env: Any = None, *, fresh: bool = False)
     data = dataset if isinstance(dataset, Dataset) else load_dataset(name)
     task = dataset_task(data, env)
     only = Draw(task, data.altered(horizon=task.horizon), behavior_return(data, task))
-    checksums = data.checksum, task.table.checksum
-    return FrozenSource(name, *checksums, task.horizon, data.n_episodes, only)
+    checksum = data.checksum if data.features is None else _contents(data)
+    return FrozenSource(name, checksum, task.table.checksum, task.horizon, data.n_episodes, only)
 
 
 def _name(data: Dataset) -> str:
@@ -71,7 +71,8 @@ def _name(data: Dataset) -> str:
 
 def _contents(data: Dataset) -> str:
     """A checksum of all that a method is given."""
-    optional = (each for each in (data.features, data.propensities) if each is not None)
+    given = data.features, data.propensities, data.origin.behavior
+    optional = (each for each in given if each is not None)
     return array_checksum(
         np.frombuffer(f"{data.checksum} {data.horizon}".encode(), "u1"), *optional
     )

@@ -7,12 +7,13 @@ from pathlib import Path
 from simudice_bench.data import standard
 from simudice_bench.data.cards import card, summarise
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.drawn.pins import mismatch, pin_of, pins
 from simudice_bench.data.flat_file import write_flat
-from simudice_bench.data.loading import check_known
+from simudice_bench.data.loading import check_known, load_dataset
 from simudice_bench.data.minari.reader import read_minari
-from simudice_bench.data.minari.store import is_stored, stored_metadata
+from simudice_bench.data.minari.store import METADATA_KEY, is_stored, stored_metadata
 from simudice_bench.data.recipe import collect_dataset
-from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
+from simudice_bench.data.suites import STANDARD_IDS, is_drawn, standard_recipe
 from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError
 from simudice_bench.files import json_text, write_atomically
@@ -52,14 +53,34 @@ def freeze(data: Dataset, root: Path) -> None:
 def verify_dataset(dataset_id: str) -> str:
     """Say what was checked, or raise with what is wrong and how to restore it."""
     check_known(dataset_id)
-    if dataset_id not in STANDARD_IDS:
-        origin = read_minari(dataset_id).origin
-        if origin.table_checksum and not origin.recipe:
-            raise BenchError(
-                f"{dataset_id} no longer matches the checksum that it was generated with. "
-                "Generate it again with --overwrite, unless you changed it on purpose."
-            )
-        return "matches its checksum" if origin.recipe else "is readable; it stores no checksum"
+    if is_drawn(dataset_id):
+        return _verify_drawn(dataset_id)
+    return _verify_standard(dataset_id) if dataset_id in STANDARD_IDS else _verify_own(dataset_id)
+
+
+def _verify_drawn(dataset_id: str) -> str:
+    data = load_dataset(dataset_id)
+    if dataset_id not in pins():
+        return "can be drawn; no checksum is pinned for it"
+    if pin_of(data) != pins()[dataset_id]:
+        raise mismatch(dataset_id)
+    return "draws the pinned task and episodes at seed 0"
+
+
+def _verify_own(dataset_id: str) -> str:
+    data = read_minari(dataset_id)
+    stored = stored_metadata(dataset_id).get(METADATA_KEY, {}).get("checksum")
+    if stored is None:
+        return "is readable; it stores no checksum"
+    if stored != data.checksum:
+        raise BenchError(
+            f"{dataset_id} no longer matches the checksum that it was stored with. "
+            "Make it again with --overwrite, unless you changed it on purpose."
+        )
+    return "matches its checksum"
+
+
+def _verify_standard(dataset_id: str) -> str:
     frozen = standard.read_frozen(dataset_id)
     if is_stored(dataset_id):
         restore = f"Restore it with `simudice-bench datasets generate {dataset_id} --overwrite`."

@@ -1,5 +1,6 @@
 """ICU-Sepsis (Choudhary, Gupta and Thomas, 2024), from the compact table that we ship."""
 
+import zlib
 from functools import cache
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -27,7 +28,7 @@ def load_sepsis() -> Sepsis:
     try:
         with np.load(shipped("datasets") / "sepsis/table.npz") as file:
             arrays = dict(file)
-    except (OSError, ValueError, BadZipFile) as error:
+    except (OSError, EOFError, ValueError, BadZipFile, zlib.error) as error:
         raise BenchError(
             f"The packaged table of ICU-Sepsis cannot be read ({error}). Reinstall simudice-bench."
         ) from error

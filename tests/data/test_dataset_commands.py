@@ -10,7 +10,7 @@ import pytest
 
 import simudice_bench as sb
 from minari_support import FOREIGN, edit_metadata, edit_step, write_foreign
-from simudice_bench.cli import datasets
+from simudice_bench.cli import datasets, generate
 
 MINE = "me/lake-v0"
 
@@ -66,7 +66,7 @@ def test_a_class_registered_by_a_module_in_this_folder(command):
 
 def test_without_an_id_generate_takes_the_paper_suite(command, monkeypatch):
     calls = []
-    monkeypatch.setattr(datasets, "_generate_standard", lambda ids, *_: calls.append(tuple(ids)))
+    monkeypatch.setattr(generate, "_generate_standard", lambda ids, *_: calls.append(tuple(ids)))
     command("datasets generate")
     command("datasets generate --suite suboptimal")
     assert calls == [sb.SUITES["paper"], sb.SUITES["suboptimal"]]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.drawn.pins import check_episodes
 from simudice_bench.data.draws import Draw
 from simudice_bench.data.origin import Origin
 from simudice_bench.envs.worlds.behaviors import Log
@@ -26,11 +27,12 @@ class DrawnSource:
 
     @property
     def checksum(self) -> str:
-        """Constant, as what an id draws never changes. `datasets verify` holds it to that."""
+        """Constant, as what an id draws never changes. Seed 0's pin holds it to that."""
         return hashlib.sha256(f"{self.id} {self.n_episodes}".encode()).hexdigest()
 
     def draw(self, seed: int) -> Draw:
         log = self.collect(self.id, self.n_episodes, stream("draw", self.id, seed))
+        recipe = {"drawn_from": self.id, "seed": int(seed)}
         data = Dataset.unchecked(
             **log.steps._asdict(),
             n_states=log.task.n_states,
@@ -38,11 +40,13 @@ class DrawnSource:
             horizon=self.horizon,
             origin=Origin(
                 self.id,
-                recipe={"seed": seed},
+                recipe=recipe,
                 behavior=log.policy,
                 reset_seeds=log.reset_seeds,
                 task=log.task,
             ),
             features=self.features,
         )
+        if seed == 0:
+            check_episodes(data)
         return Draw(log.task, data, log.expected_return)
