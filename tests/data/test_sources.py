@@ -17,7 +17,7 @@ from simudice_bench.data.sources import open_source
 from support import LAKE
 
 GARNET = "simudice/garnet/softmax-v0"
-DRAWN = [each for name in ("worlds", "tuning", "sepsis") for each in sb.SUITES[name]]
+DRAWN = [each for ids in sb.SUITES.values() for each in ids if suites.is_drawn(each)]
 
 
 @pytest.mark.parametrize("dataset_id", DRAWN + [each + "+fresh" for each in suites.STANDARD_IDS])
