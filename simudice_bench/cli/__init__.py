@@ -8,7 +8,17 @@ from typing import Annotated
 import typer
 
 from simudice_bench import __version__
-from simudice_bench.cli import agents, datasets, evaluate, minigrid, ope, reproduce, results, run
+from simudice_bench.cli import (
+    agents,
+    datasets,
+    evaluate,
+    importing,
+    minigrid,
+    ope,
+    reproduce,
+    results,
+    run,
+)
 from simudice_bench.errors import BenchError
 
 app = typer.Typer(
@@ -29,6 +39,7 @@ app.command()(ope.ope)
 app.command()(evaluate.evaluate)
 datasets.app.command()(minigrid.rebuild_minigrid)
 app.add_typer(agents.app, name="agents")
+datasets.app.command("import")(importing.import_log)
 app.add_typer(datasets.app, name="datasets")
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from simudice_bench.data import exports
 from simudice_bench.data.checks import STEP_COLUMNS
 from simudice_bench.data.columns import Columns
 from simudice_bench.data.episode import Episode, flatten_episodes
+from simudice_bench.data.importing.columns import ColumnNames
 from simudice_bench.data.origin import Origin
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.mdp.task import Task
@@ -44,6 +45,56 @@ class Dataset(Columns):
         return cls(
             **columns, n_states=n_states, n_actions=n_actions, horizon=horizon, origin=origin
         )
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: "pd.DataFrame",
+        *,
+        horizon: int | None = None,
+        last_row_terminates: bool = False,
+        **columns: Unpack[ColumnNames],
+    ) -> "Dataset":
+        """A log with a row for each step, whose states and actions may be any labels.
+
+        Name the columns with `state`, `action`, `reward`, `next_state`, `episode`, `step`,
+        `terminated`, `truncated` and `propensity`, unless they have usual names.
+        """
+        from simudice_bench.data.importing.log import frame_rows, understand  # pandas is slow
+
+        log = understand(frame_rows(frame, columns), horizon, last_row_terminates)
+        return cls(**log.fields_with_warning())
+
+    @classmethod
+    def from_file(
+        cls,
+        path: str | PathLike,
+        *,
+        horizon: int | None = None,
+        last_row_terminates: bool = False,
+        encoding: str = "utf-8",
+        **columns: Unpack[ColumnNames],
+    ) -> "Dataset":
+        """`from_frame` for a CSV, TSV, Parquet or Excel file, or `from_d4rl` for a .npz file."""
+        from simudice_bench.data.importing.files import read_log
+
+        log = read_log(path, columns, horizon, last_row_terminates, encoding)
+        return cls(**log.fields_with_warning())
+
+    @classmethod
+    def from_d4rl(
+        cls,
+        arrays: Any,
+        *,
+        horizon: int | None = None,
+        last_row_terminates: bool = False,
+        **columns: Unpack[ColumnNames],
+    ) -> "Dataset":
+        """`from_frame` for a dictionary of arrays, as D4RL has them, or for a Tianshou buffer."""
+        from simudice_bench.data.importing.arrays import understand_arrays
+
+        log = understand_arrays(arrays, columns, horizon, last_row_terminates)
+        return cls(**log.fields_with_warning())
 
     def __repr__(self) -> str:
         name = f"{self.origin.id}: " if self.origin.id else ""
@@ -108,15 +159,23 @@ class Dataset(Columns):
 
         return save_dataset(self, dataset_id, env, overwrite)
 
-    def to_d4rl(self, *, one_hot: bool = False) -> dict[str, Any]:
-        """D4RL's arrays, with `n_states` and `n_actions`. No step is both terminal and timeout."""
-        return exports.to_d4rl(self, one_hot)
+    def to_d4rl(self, *, one_hot: bool = False, features: bool = True) -> dict[str, Any]:
+        """D4RL's arrays, with `n_states` and `n_actions`. No step is both terminal and timeout.
+
+        An observation is the state's `features` where the dataset has them, and else its number.
+        """
+        return exports.to_d4rl(self, one_hot, features)
 
     def to_npz(
-        self, path: str | PathLike, *, one_hot: bool = False, overwrite: bool = False
+        self,
+        path: str | PathLike,
+        *,
+        one_hot: bool = False,
+        features: bool = True,
+        overwrite: bool = False,
     ) -> Path:
         """Write `to_d4rl` to a compressed file for `numpy.load`."""
-        return exports.to_npz(self, path, one_hot, overwrite)
+        return exports.to_npz(self, path, one_hot, features, overwrite)
 
     def to_pandas(self) -> "pd.DataFrame":
         """One row for each step, with Gymnasium's two flags."""
@@ -126,6 +185,8 @@ class Dataset(Columns):
         """Write `to_pandas` to a file."""
         return exports.to_csv(self, path, overwrite)
 
-    def to_tianshou(self, *, seed: int = 0, one_hot: bool = False) -> "ReplayBuffer":
+    def to_tianshou(
+        self, *, seed: int = 0, one_hot: bool = False, features: bool = True
+    ) -> "ReplayBuffer":
         """A full Tianshou buffer, whose draws depend on `seed` alone."""
-        return exports.to_tianshou(self, seed, one_hot)
+        return exports.to_tianshou(self, seed, one_hot, features)

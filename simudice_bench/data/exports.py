@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import io
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,17 +14,18 @@ import numpy as np
 from simudice_bench.data.columns import Columns
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.files import write_atomically
+from simudice_bench.limits import MAX_OBSERVATION_BYTES
+from simudice_bench.spreadsheet import as_cell
 
 if TYPE_CHECKING:
     import pandas as pd
     from tianshou.data import ReplayBuffer
 
-MAX_ONE_HOT_BYTES = 2**31  # observations and next observations together
 SEED_LIMIT = 2**32  # Tianshou samples with NumPy's RandomState
 
 
-def to_d4rl(data: Columns, one_hot: bool) -> dict[str, Any]:
-    observations, next_observations = _observations(data, one_hot)
+def to_d4rl(data: Columns, one_hot: bool, features: bool) -> dict[str, Any]:
+    observations, next_observations, numbers = _observations(data, one_hot, features)
     return {
         "observations": observations,
         "actions": data.actions.copy(),
@@ -32,21 +34,38 @@ def to_d4rl(data: Columns, one_hot: bool) -> dict[str, Any]:
         "terminals": data.terminated.copy(),
         # A step that terminates at the time limit has no future, and d3rlpy refuses both flags.
         "timeouts": data.truncated & ~data.terminated,
+        "terminal_timeouts": data.truncated & data.terminated,
+        **numbers,
+        **_propensities(data, "propensities"),
         **_sizes(data),
+        **_tables(data),
     }
 
 
-def to_npz(data: Columns, path: str | PathLike, one_hot: bool, overwrite: bool) -> Path:
-    path = _free_path(path, overwrite)
+def to_npz(
+    data: Columns, path: str | PathLike, one_hot: bool, features: bool, overwrite: bool
+) -> Path:
+    path = free_path(path, overwrite)
     content = io.BytesIO()
-    np.savez_compressed(content, **to_d4rl(data, one_hot))
+    np.savez_compressed(content, **to_d4rl(data, one_hot, features))
     write_atomically(path, content.getvalue())
     return path
 
 
-def to_pandas(data: Columns) -> pd.DataFrame:
+def to_pandas(data: Columns, spell: Callable[[str], str] = str) -> pd.DataFrame:
+    """`spell` writes each text label."""
     import pandas as pd
 
+    labelled = {}
+    for name, labels, numbers in (
+        ("state_label", data.state_labels, data.states),
+        ("action_label", data.action_labels, data.actions),
+        ("next_state_label", data.state_labels, data.next_states),
+    ):
+        if labels is not None:
+            if (labels := plain_labels(labels)).dtype.kind == "U":
+                labels = np.array(list(map(spell, labels.tolist())), object)
+            labelled[name] = labels[numbers]
     return pd.DataFrame(
         {
             "episode": data.episode_ids,
@@ -58,22 +77,24 @@ def to_pandas(data: Columns) -> pd.DataFrame:
             "terminated": data.terminated,
             "truncated": data.truncated,
             **_sizes(data),
+            **_propensities(data, "propensity"),
+            **labelled,
         }
     )
 
 
 def to_csv(data: Columns, path: str | PathLike, overwrite: bool) -> Path:
-    path = _free_path(path, overwrite)
-    write_atomically(path, to_pandas(data).to_csv(index=False, lineterminator="\n"))
+    path = free_path(path, overwrite)
+    write_atomically(path, to_pandas(data, as_cell).to_csv(index=False, lineterminator="\n"))
     return path
 
 
-def to_tianshou(data: Columns, seed: int, one_hot: bool) -> ReplayBuffer:
+def to_tianshou(data: Columns, seed: int, one_hot: bool, features: bool) -> ReplayBuffer:
     seed = check_integer("seed", seed, 0, SEED_LIMIT - 1)
     require_tianshou()
     from tianshou.data import Batch, ReplayBuffer
 
-    observations, next_observations = _observations(data, one_hot)
+    observations, next_observations, numbers = _observations(data, one_hot, features)
     # Not `ReplayBuffer.from_data`, which takes no seed and ends an episode at the first step.
     buffer = ReplayBuffer(len(data), random_seed=seed)
     buffer.set_batch(
@@ -85,10 +106,11 @@ def to_tianshou(data: Columns, seed: int, one_hot: bool) -> ReplayBuffer:
             truncated=data.truncated.copy(),
             done=data.terminated | data.truncated,
             obs_next=next_observations,
+            info=numbers | _propensities(data, "propensities"),
         )
     )
     buffer._size, buffer.last_index = len(data), np.array([len(data) - 1])
-    vars(buffer).update(_sizes(data))
+    vars(buffer).update(_sizes(data) | _tables(data))
     return buffer
 
 
@@ -103,28 +125,8 @@ def require_tianshou() -> None:
         ) from error
 
 
-def _sizes(data: Columns) -> dict[str, int]:
-    """Every export carries these, since the data need not hold every state or action."""
-    return {"n_states": data.n_states, "n_actions": data.n_actions}
-
-
-def _observations(data: Columns, one_hot: bool) -> tuple[np.ndarray, np.ndarray]:
-    if not one_hot:
-        return data.states.copy(), data.next_states.copy()
-    size = 2 * len(data) * data.n_states * np.dtype(np.float32).itemsize
-    if size > MAX_ONE_HOT_BYTES:
-        raise BenchError(
-            f"One-hot observations for {len(data):,} steps and {data.n_states:,} states take "
-            f"{size / 2**30:.1f} GiB, past the limit of {MAX_ONE_HOT_BYTES / 2**30:g} GiB. "
-            "Export fewer episodes, or state numbers and encode each batch as you train."
-        )
-    encoded = np.zeros((2, len(data), data.n_states), np.float32)
-    encoded[0, np.arange(len(data)), data.states] = 1
-    encoded[1, np.arange(len(data)), data.next_states] = 1
-    return encoded[0], encoded[1]
-
-
-def _free_path(path: str | PathLike, overwrite: bool) -> Path:
+def free_path(path: str | PathLike, overwrite: bool) -> Path:
+    """Refuse to replace a folder, or a file without being asked."""
     path = Path(path)
     if path.is_dir():
         raise BenchError(f"{path} is a folder. Give the name of a file to write.")
@@ -134,3 +136,51 @@ def _free_path(path: str | PathLike, overwrite: bool) -> Path:
             "overwrite=True (--overwrite)."
         )
     return path
+
+
+def plain_labels(labels: np.ndarray) -> np.ndarray:
+    """Numbers or text, which any file holds without pickling."""
+    return np.array(list(map(str, labels))) if labels.dtype.kind == "O" else labels.copy()
+
+
+def _sizes(data: Columns) -> dict[str, int]:
+    """Every export carries these, since the data need not hold every state or action."""
+    return {"n_states": data.n_states, "n_actions": data.n_actions, "horizon": data.horizon}
+
+
+def _propensities(data: Columns, name: str) -> dict[str, np.ndarray]:
+    return {} if data.propensities is None else {name: data.propensities.copy()}
+
+
+def _tables(data: Columns) -> dict[str, np.ndarray]:
+    """What the state and action numbers stand for."""
+    labels = {"state_labels": data.state_labels, "action_labels": data.action_labels}
+    tables = {name: plain_labels(each) for name, each in labels.items() if each is not None}
+    return tables | ({} if data.features is None else {"features": data.features.copy()})
+
+
+def _observations(
+    data: Columns, one_hot: bool, features: bool
+) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+    """Observations, next observations and, beside features, which may repeat, the state numbers."""
+    numbers = {"states": data.states.copy(), "next_states": data.next_states.copy()}
+    if one_hot:
+        _check_size(data, "One-hot observations", data.n_states * np.dtype(np.float32).itemsize)
+        encoded = np.zeros((2, len(data), data.n_states), np.float32)
+        encoded[0, np.arange(len(data)), data.states] = 1
+        encoded[1, np.arange(len(data)), data.next_states] = 1
+        return encoded[0], encoded[1], {}
+    if features and data.features is not None:
+        _check_size(data, "The observations", data.features[0].nbytes)
+        return data.features[data.states], data.features[data.next_states], numbers
+    return numbers["states"], numbers["next_states"], {}
+
+
+def _check_size(data: Columns, what: str, bytes_each: int) -> None:
+    if (size := 2 * len(data) * bytes_each) > MAX_OBSERVATION_BYTES:
+        raise BenchError(
+            f"{what} for {len(data):,} steps and {data.n_states:,} states take "
+            f"{size / 2**30:.1f} GiB, past the limit of {MAX_OBSERVATION_BYTES / 2**30:g} GiB. "
+            "Export fewer episodes, or state numbers (features=False) and encode each batch as "
+            "you train."
+        )

@@ -1,0 +1,112 @@
+"""Putting a log's rows in order, and finding where its episodes end."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from simudice_bench.data.importing.columns import option
+from simudice_bench.data.importing.labels import MISSING, number_episodes
+from simudice_bench.data.importing.rows import Rows
+
+_STEP_FIX = "A step is a number, or a date and time written as 2025-01-31 14:30."
+
+
+class Order(NamedTuple):
+    positions: np.ndarray  # (N,) of the rows, episode by episode and step by step
+    last: np.ndarray  # (N,) in that order, whether the row ends its episode
+    n_gaps: int  # rows after which a step number is skipped
+
+
+def order_rows(
+    rows: Rows, states: np.ndarray, next_states: np.ndarray | None, flagged: np.ndarray
+) -> Order:
+    """`flagged` marks the rows that terminate or are truncated. Arrays are in the log's order."""
+    episodes = number_episodes(rows) if "episode" in rows.columns else None
+    steps = _steps(rows) if "step" in rows.columns else None
+    positions = _sorted(len(rows), episodes, steps)
+    # Each of these has an entry for every row but the final one.
+    ends = flagged[positions[:-1]]
+    if next_states is not None:
+        ends |= next_states[positions[:-1]] != states[positions[1:]]
+    rises = None if steps is None else np.diff(steps[positions])
+    if episodes is not None:
+        inside = np.diff(episodes[positions]) == 0
+        if rises is not None:
+            _refuse_repeats(rows, positions, inside & (rises == 0))
+        _refuse_early_ends(rows, positions, inside & ends, flagged, next_states)
+        ends = ~inside
+    elif rises is not None:
+        ends |= rises <= 0
+    n_gaps = 0
+    if rises is not None and next_states is None:
+        n_gaps = int(np.count_nonzero(~ends & (rises > 1)))
+        if 2 * n_gaps >= np.count_nonzero(~ends):  # then the steps are times, not counts
+            n_gaps = 0
+    return Order(positions, np.append(ends, True), n_gaps)
+
+
+def _steps(rows: Rows) -> np.ndarray:
+    (column,) = rows.columns["step"]
+    cells = rows.frame[column]
+    missing = "the step is missing. Fill it in."
+    rows.refuse_any(cells.isna().to_numpy(), column, missing)
+    if cells.dtype.kind in "iu":  # as floats, times in nanoseconds would run together
+        return cells.to_numpy(np.int64)
+    if cells.dtype.kind == "O" and str(cells.iloc[0]).strip()[4:5] in ("-", "/"):
+        cells = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+        rows.refuse_any(cells.isna().to_numpy(), column, f"{{}} is not a date. {_STEP_FIX}")
+    if cells.dtype.kind in "mM":
+        return cells.array.view(np.int64)
+    steps = rows.numbers(column, _STEP_FIX)
+    rows.refuse_any(~np.isfinite(steps), column, missing)
+    return steps
+
+
+def _sorted(n_rows: int, episodes: np.ndarray | None, steps: np.ndarray | None) -> np.ndarray:
+    if steps is None:
+        if episodes is None:
+            return np.arange(n_rows)
+        return np.sort(episodes.astype(np.int64) * n_rows + np.arange(n_rows)) % n_rows
+    ranks, distinct = pd.factorize(steps, sort=True)
+    if episodes is not None:
+        return (episodes.astype(np.int64) * len(distinct) + ranks).argsort()
+    # Steps that repeat count within episodes, which then follow one another in the log.
+    return ranks.argsort() if len(distinct) == n_rows else np.arange(n_rows)
+
+
+def _refuse_repeats(rows: Rows, positions: np.ndarray, repeats: np.ndarray) -> None:
+    if repeats.any():
+        earlier, later = sorted(positions[repeats.argmax() :][:2])
+        rows.refuse(
+            later,
+            rows.columns["step"][0],
+            f"step {{}} is repeated: row {rows.frame.index[earlier]} has it too, in the same "
+            "episode. Drop one of the two rows, or give each its own step.",
+        )
+
+
+def _refuse_early_ends(
+    rows: Rows,
+    positions: np.ndarray,
+    early: np.ndarray,
+    flagged: np.ndarray,
+    next_states: np.ndarray | None,
+) -> None:
+    if not early.any():
+        return
+    row, following = positions[early.argmax() :][:2]
+    goes_on = f"the episode goes on in row {rows.frame.index[following]}"
+    fix = (
+        f"If the rows are out of order, name the column that orders them with {option('step')}. "
+        f'To start a new episode wherever this happens, pass "" as {option("episode")}.'
+    )
+    if flagged[row]:
+        role = next(each for each in ("terminated", "truncated", "done") if rows.flags(each)[row])
+        rows.refuse(row, rows.columns[role][0], f"{{}} ends an episode, but {goes_on}. {fix}")
+    assert next_states is not None
+    if next_states[row] == MISSING:
+        fault = f"the next state is missing, though {goes_on}. Fill it in."
+    else:
+        fault = f"the next state is {{}}, but {goes_on} from another state. {fix}"
+    rows.refuse(row, rows.columns["next_state"][0], fault)

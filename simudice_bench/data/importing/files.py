@@ -1,0 +1,227 @@
+"""Reading a log file. Nothing is ever unpickled."""
+
+import csv
+import importlib.util
+import io
+import itertools
+import warnings
+import zipfile
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from simudice_bench.data.importing.arrays import understand_arrays
+from simudice_bench.data.importing.columns import Columns, find_columns
+from simudice_bench.data.importing.log import Log, frame_rows, understand
+from simudice_bench.data.importing.rows import Rows
+from simudice_bench.errors import BenchError, check_integer, suggestion
+from simudice_bench.limits import MAX_EXCEL_BYTES, MAX_LOG_BYTES, MAX_LOG_ROWS
+
+TEXT, PARQUET, EXCEL = (".csv", ".tsv", ".txt"), (".parquet", ".pq"), (".xlsx", ".xlsm")
+SUFFIXES = (*TEXT, *PARQUET, *EXCEL, ".npz")
+DELIMITERS = ",;\t|"
+HEADER_ROWS = 30  # the header is among a file's first so many rows, below any title
+HEADER_CHARACTERS = 2**17  # the csv module's limit for one cell
+
+
+class _Header(NamedTuple):
+    row: int  # from 0
+    names: list[str]
+    within: Any  # the delimiter, or the sheet
+
+
+def read_log(
+    path: str | PathLike,
+    given: Mapping[str, Any],
+    horizon: int | None = None,
+    last_row_terminates: bool = False,
+    encoding: str = "utf-8",
+) -> Log:
+    """`given` has the columns that the user named, by role."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if not path.is_file():
+        raise BenchError(f"There is no file {path}.{_near(path)} Give the path of a log file.")
+    if suffix not in SUFFIXES:
+        raise BenchError(
+            f"Cannot read {path} as a log. Save it as one of {', '.join(SUFFIXES)}, unpacked."
+        )
+    _check_bytes(path, path.stat().st_size, MAX_LOG_BYTES)
+    try:
+        if suffix == ".npz":
+            return understand_arrays(
+                _read_npz(path), given, horizon, last_row_terminates, str(path)
+            )
+        if suffix in TEXT:
+            rows = _read_text(path, given, encoding)
+        else:
+            rows = _read_excel(path, given) if suffix in EXCEL else _read_parquet(path, given)
+    except (BenchError, PermissionError, MemoryError):
+        raise
+    except Exception as error:  # each library has errors of its own for a damaged file
+        raise BenchError(
+            f"{path} is cut off, damaged or not a {suffix} file ({str(error).strip()}). Save it "
+            "again from where it came."
+        ) from error
+    return understand(rows, horizon, last_row_terminates)
+
+
+def _read_text(path: Path, given: Mapping[str, Any], encoding: str) -> Rows:
+    if path.stat().st_size > MAX_LOG_ROWS:
+        with path.open("rb") as file:
+            lines = sum(block.count(b"\n") for block in iter(lambda: file.read(2**22), b""))
+        check_integer(f"The number of rows in {path}", max(lines - 1, 0), 0, MAX_LOG_ROWS)
+    try:
+        with path.open(encoding=encoding, newline="") as text:
+            head = text.read(HEADER_CHARACTERS).removeprefix("\ufeff")
+        candidates = (
+            _Header(row, [cell.strip() for cell in cells], delimiter)
+            for delimiter in DELIMITERS
+            for row, cells in enumerate(_first_rows(head, delimiter))
+        )
+        header, columns = _find_header(candidates, given, path)
+        frame = _read_csv(path, header, columns, encoding)
+    except (UnicodeError, LookupError) as error:
+        raise BenchError(
+            f"{path} is not {encoding} text ({error}). Save it as "
+            '"CSV UTF-8", or name its encoding, such as cp1252 or utf-16, with encoding= '
+            "(--encoding)."
+        ) from error
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        raise BenchError(
+            f"The rows of {path} do not fit its header ({str(error).strip()}). Put a cell in "
+            "double quotes if it holds the separator, and close every quote."
+        ) from error
+    return Rows(_named(frame, header, columns), columns, str(path), header.within)
+
+
+def _first_rows(head: str, delimiter: str) -> Iterable[list[str]]:
+    reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return itertools.islice(reader, HEADER_ROWS)
+
+
+def _read_csv(path: Path, header: _Header, columns: Columns, encoding: str) -> pd.DataFrame:
+    # Unused columns are read too, a byte of each, since only then does pandas notice a row whose
+    # cells have slipped sideways.
+    dtypes: dict[int, Any] = dict.fromkeys(range(len(header.names)), "S1")
+    numeric = []
+    for role, names in columns.items():
+        for place in map(header.names.index, names):
+            if role in ("reward", "step", "propensity") and dtypes.get(place) == "S1":
+                numeric.append(place)
+                del dtypes[place]
+                if header.within == ";" and role != "step":  # where 1.234 may be a thousand
+                    dtypes[place] = object
+            else:
+                dtypes[place] = object if role == "episode" else "category"
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", pd.errors.ParserWarning)
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        return pd.read_csv(
+            path,
+            sep=header.within,
+            encoding=encoding,
+            skiprows=header.row + 1,
+            names=range(len(header.names)),
+            index_col=False,
+            dtype=dtypes,
+            keep_default_na=False,
+            na_values={place: [""] for place in numeric},
+            skip_blank_lines=False,  # so that rows keep their numbers
+            skipinitialspace=True,
+            float_precision="round_trip",
+            nrows=MAX_LOG_ROWS + 1,
+        )
+
+
+def _read_excel(path: Path, given: Mapping[str, Any]) -> Rows:
+    _check_bytes(path, _unpacked_bytes(path), MAX_EXCEL_BYTES)
+    options = {"header": None, "dtype": object, "keep_default_na": False, "engine": "openpyxl"}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # about styles
+        sheets = pd.read_excel(path, sheet_name=None, **options)
+    candidates = [
+        _Header(row, [str(cell).strip() for cell in cells], name)
+        for name, sheet in sheets.items()
+        for row, cells in enumerate(sheet.head(HEADER_ROWS).to_numpy())
+    ]
+    header, columns = _find_header(candidates, given, path)
+    for other in candidates:
+        if other.within != header.within and set(other.names) == set(header.names):
+            raise BenchError(
+                f"{path} has a log on sheet {header.within!r} and on sheet {other.within!r}. "
+                "Join them in one sheet, or save the one that you mean as a file of its own."
+            )
+    frame = sheets[header.within].iloc[header.row + 1 :]
+    return Rows(_named(frame, header, columns), columns, str(path))
+
+
+def _read_parquet(path: Path, given: Mapping[str, Any]) -> Rows:
+    if importlib.util.find_spec("pyarrow") is None:
+        raise BenchError(f"Reading {path} needs pyarrow. Install simudice-bench[parquet].")
+    from pyarrow import parquet
+
+    n_rows = parquet.read_metadata(path).num_rows
+    check_integer(f"The number of rows in {path}", n_rows, 0, MAX_LOG_ROWS)
+    columns = find_columns(parquet.read_schema(path).names, given, str(path))
+    used = list(dict.fromkeys(name for names in columns.values() for name in names))
+    # As dictionaries, each distinct text is held once.
+    frame = pd.read_parquet(path, columns=used, read_dictionary=used)
+    frame = frame.reset_index([name for name in frame.index.names if name in used])
+    return frame_rows(frame.reset_index(drop=True), given, str(path))
+
+
+def _read_npz(path: Path) -> dict[str, np.ndarray]:
+    _check_bytes(path, _unpacked_bytes(path), MAX_LOG_BYTES)
+    with np.load(path, allow_pickle=False) as archive:
+        try:
+            return dict(archive)
+        except ValueError as error:
+            raise BenchError(
+                f"{path} is damaged, or holds Python objects, which could run code ({error}). "
+                "Save plain arrays of numbers or text, for example with array.astype(str)."
+            ) from error
+
+
+def _find_header(
+    candidates: Iterable[_Header], given: Mapping[str, Any], path: Path
+) -> tuple[_Header, Columns]:
+    """The first row that names the columns. If none does, the error is about the fullest row."""
+    widest, error = 0, BenchError(f"{path} is empty. Give it a header and a row for each step.")
+    for header in candidates:
+        try:
+            return header, find_columns(header.names, given, str(path))
+        except BenchError as refusal:
+            if (width := sum(map(bool, header.names))) > widest:
+                widest, error = width, refusal
+    raise error
+
+
+def _named(frame: pd.DataFrame, header: _Header, columns: Columns) -> pd.DataFrame:
+    """The columns that are used, under their names and with a spreadsheet's row numbers."""
+    used = {name: frame[header.names.index(name)] for names in columns.values() for name in names}
+    frame = pd.DataFrame(used, copy=False)
+    frame.index = pd.RangeIndex(header.row + 2, header.row + 2 + len(frame))
+    return frame
+
+
+def _unpacked_bytes(path: Path) -> int:
+    with zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def _check_bytes(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise BenchError(
+            f"{path} holds {size / 2**30:.1f} GiB, past the limit of {limit / 2**30:g} GiB for a "
+            f"{path.suffix} file. Drop the columns that are not used, or keep fewer episodes."
+        )
+
+
+def _near(path: Path) -> str:
+    logs = (each.name for each in path.parent.glob("*") if each.suffix.lower() in SUFFIXES)
+    return suggestion(path.name, logs)

@@ -1,0 +1,250 @@
+"""From the rows of a log to the fields of a `Dataset`."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from simudice_bench.data.checks import read_only
+from simudice_bench.data.importing.columns import USUAL_NAMES, Columns, find_columns, option
+from simudice_bench.data.importing.episodes import Order, order_rows
+from simudice_bench.data.importing.labels import (
+    MISSING,
+    exported_integer,
+    keep_exported,
+    lookalikes,
+    number_labels,
+)
+from simudice_bench.data.importing.rows import Rows
+from simudice_bench.errors import BenchError, check_integer
+from simudice_bench.limits import MAX_HORIZON, MAX_LOG_ROWS, MAX_PAIRS
+
+DEFAULT_HORIZON = 100
+_ENDINGS_FIX = (
+    f"If the episodes really end there, name a flag column with {option('terminated')}, or pass "
+    "last_row_terminates=True (--last-row-terminates)."
+)
+
+
+@dataclass(frozen=True)
+class Log:
+    """A log that has been understood."""
+
+    fields: dict[str, Any]  # of a `Dataset`
+    columns: Columns  # by role
+    state_parts: dict[str, np.ndarray]  # (S,) the labels in each of the state's columns, if several
+    notes: list[str]  # what the user should know about how it was read
+    warning: str | None  # the note that Python callers get too
+
+    def fields_with_warning(self) -> dict[str, Any]:
+        if self.warning:
+            warnings.warn(self.warning, stacklevel=3)
+        return self.fields
+
+
+class _Steps(NamedTuple):
+    positions: np.ndarray  # (N,) of the rows that are steps, in order, as are the next three
+    next_states: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    unused: np.ndarray  # positions of the rows that only give a state
+
+
+def frame_rows(frame: Any, given: Mapping[str, Any], source: str = "The frame") -> Rows:
+    if not isinstance(frame, pd.DataFrame):
+        raise BenchError(
+            f"from_frame takes a pandas DataFrame, not {type(frame).__name__}. For a file, use "
+            "Dataset.from_file; for a dictionary of arrays, Dataset.from_d4rl."
+        )
+    return Rows(frame, find_columns(list(frame.columns), given, source), source)
+
+
+def understand(rows: Rows, horizon: int | None = None, last_row_terminates: bool = False) -> Log:
+    """Number the labels, order the rows and cut them into episodes."""
+    check_integer(f"The number of rows in {rows.source}", len(rows), 0, MAX_LOG_ROWS)
+    rows = _without_empty_rows(rows)
+    found = number_labels(rows, "state", "next_state")
+    (states, *given_next), n_states, state_labels = keep_exported(
+        rows, found, "state", "next_state"
+    )
+    (actions,), n_actions, action_labels = keep_exported(
+        rows, number_labels(rows, "action"), "action"
+    )
+    parts = dict(zip(map(str, rows.columns["state"]), found.parts, strict=True))
+    del found  # its numbers take as much memory as the states
+    _require(rows, "state", states == MISSING)
+    if n_states * n_actions > MAX_PAIRS:
+        raise BenchError(
+            f"{rows.source} has {n_states:,} states and {n_actions:,} actions, past the limit of "
+            f"{MAX_PAIRS:,} pairs. Group the values into fewer, or use fewer columns."
+        )
+    rewards = rows.numbers(rows.columns["reward"][0], "Write each reward as a plain number.")
+    terminated, truncated = _flags(rows)
+    next_states = given_next[0] if given_next else None
+    order = order_rows(rows, states, next_states, terminated | truncated)
+    if last_row_terminates:
+        terminated[order.positions[order.last]] |= ~truncated[order.positions[order.last]]
+    idle = (actions == MISSING) & np.isnan(rewards)
+    steps = _steps(order, states, next_states, terminated, truncated, idle)
+    idle[steps.positions] = False
+    idle[order.positions[order.last & np.roll(order.last, 1)]] = False  # no step led to these
+    _require(rows, "action", (actions == MISSING) & ~idle)
+    _require(rows, "reward", np.isnan(rewards) & ~idle)
+    fault = "{} is not a number. Write each reward as a finite one."
+    rows.refuse_any(np.isinf(rewards), rows.columns["reward"][0], fault)
+    if not len(steps.positions):
+        raise BenchError(
+            f"{rows.source} has no step whose outcome is known: each episode is a single row, with "
+            f"no next state. {_ENDINGS_FIX} Otherwise check {option('episode')} and "
+            f"{option('next_state')}."
+        )
+    lengths = np.diff(np.flatnonzero(steps.terminated | steps.truncated), prepend=-1)
+    unmarked = "episode" not in rows.columns
+    independent = unmarked and 2 * int(steps.truncated.sum()) > len(steps.positions)
+    if horizon is None:
+        horizon = exported_integer(rows, "horizon") or _horizon(steps, lengths, independent)
+    fields = {
+        "states": states[steps.positions],
+        "actions": actions[steps.positions],
+        "rewards": rewards[steps.positions],
+        "next_states": steps.next_states,
+        "terminated": steps.terminated,
+        "truncated": steps.truncated,
+        "episode_lengths": lengths,
+        "n_states": n_states,
+        "n_actions": n_actions,
+        "horizon": check_integer("horizon", horizon, 1, MAX_HORIZON),
+        "propensities": _propensities(rows, steps.positions),
+        "state_labels": state_labels,
+        "action_labels": action_labels,
+    }
+    for value in fields.values():
+        if isinstance(value, np.ndarray):
+            read_only(value)  # so that the dataset need not copy it
+    lost = _lost_rewards(rows, rewards, steps.unused[~idle[steps.unused]])
+    notes = [*_notes(rows, order, independent), *filter(None, [lost])]
+    for noun, labels in (("states", state_labels), ("actions", action_labels)):
+        if pair := lookalikes(labels):
+            notes.append(f"{pair[0]!r} and {pair[1]!r} count as different {noun}.")
+    # With a flag column, the user has said that those episodes did not end.
+    warning = None if rows.columns.keys() & {"terminated", "truncated", "done"} else lost
+    columns = {role: rows.columns[role] for role in (*USUAL_NAMES, "done") if role in rows.columns}
+    return Log(fields, columns, parts if len(parts) > 1 else {}, notes, warning)
+
+
+def _without_empty_rows(rows: Rows) -> Rows:
+    empty = np.arange(len(rows))
+    for name in (name for role in ("action", *rows.columns) for name in rows.columns[role]):
+        codes, texts = replace(rows, frame=rows.frame[name].iloc[empty].to_frame()).texts(name)
+        empty = empty[np.array([not text for text in texts])[codes]]
+    if len(empty) == len(rows):
+        raise BenchError(f"{rows.source} has a header but no rows. Give it one row for each step.")
+    if not len(empty):
+        return rows
+    return replace(rows, frame=rows.frame.iloc[np.delete(np.arange(len(rows)), empty)])
+
+
+def _require(rows: Rows, role: str, missing: np.ndarray) -> None:
+    if missing.any():
+        row = int(missing.argmax())
+        one = replace(rows, frame=rows.frame.iloc[[row]])
+        column = next((c for c in rows.columns[role] if not one.texts(c)[1][0]), None)
+        fix = "Write 0 where there was none" if role == "reward" else "Fill it in"
+        rows.refuse(
+            row,
+            rows.columns[role][0] if column is None else column,
+            f"the {role} is missing. {fix}, or drop the row's episode.",
+        )
+
+
+def _flags(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    terminated, truncated = rows.flags("terminated"), rows.flags("truncated")
+    if "terminated" not in rows.columns:
+        terminated = rows.flags("done") & ~truncated
+    elif "truncated" not in rows.columns:
+        truncated = rows.flags("done") & ~terminated
+    return terminated, truncated
+
+
+def _steps(
+    order: Order,
+    states: np.ndarray,
+    next_states: np.ndarray | None,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+    idle: np.ndarray,
+) -> _Steps:
+    """Drops each last row whose outcome is unknown, and each that has no action and no reward."""
+    positions, last = order.positions, order.last
+    states, terminated, truncated = states[positions], terminated[positions], truncated[positions]
+    if next_states is None:
+        following = np.where(last, MISSING, np.roll(states, -1))
+    else:
+        following = next_states[positions]
+    unknown = following == MISSING
+    dropped = last & unknown & (~terminated | idle[positions])
+    # Such a row shows where the step before it led, and its flags are that step's.
+    before = np.flatnonzero(dropped[1:] & ~last[:-1])
+    terminated[before], truncated[before] = terminated[before + 1], truncated[before + 1]
+    truncated[before] |= ~terminated[before]
+    truncated |= last & ~terminated
+    following[unknown] = states[unknown]  # nothing follows a termination, so nothing reads it
+    kept = ~dropped
+    return _Steps(
+        positions[kept], following[kept], terminated[kept], truncated[kept], positions[dropped]
+    )
+
+
+def _horizon(steps: _Steps, lengths: np.ndarray, independent: bool) -> int:
+    """The longest episode if it was cut off; otherwise long enough to let every episode end."""
+    if independent or len(lengths) == 1:
+        return DEFAULT_HORIZON
+    longest = int(lengths.max())
+    cut_off = steps.truncated[lengths.cumsum()[lengths == longest] - 1].any()
+    return min(longest if cut_off else max(longest, DEFAULT_HORIZON), MAX_HORIZON)
+
+
+def _propensities(rows: Rows, positions: np.ndarray) -> np.ndarray | None:
+    if "propensity" not in rows.columns:
+        return None
+    (column,) = rows.columns["propensity"]
+    fix = "Give the probability of the logged action, above 0 and at most 1."
+    values, bad = rows.numbers(column, fix), np.zeros(len(rows), bool)
+    bad[positions] = ~((values > 0) & (values <= 1))[positions]
+    rows.refuse_any(bad, column, f"{{}} is not a probability. {fix}")
+    return values[positions]
+
+
+def _lost_rewards(rows: Rows, rewards: np.ndarray, unused: np.ndarray) -> str | None:
+    if not len(unused):
+        return None
+    return (
+        f"{len(unused):,} episodes stop without terminating, so what followed their last row is "
+        "unknown. That row serves only as the next state of the one before it, and its action and "
+        f"reward are left out ({rewards[unused].sum():,.6g} of the {np.nansum(rewards):,.6g} in "
+        f"{str(rows.columns['reward'][0])!r}). {_ENDINGS_FIX}"
+    )
+
+
+def _notes(rows: Rows, order: Order, independent: bool) -> list[str]:
+    notes = []
+    if independent:
+        notes.append(
+            "Most rows do not continue the row before them, so they are read as independent "
+            "transitions. The start distribution is then that of all the logged states, and a "
+            "return is the average from those, not from where real episodes begin."
+        )
+    elif "episode" not in rows.columns:
+        notes.append(
+            "No column names the episode, so a new one starts after a flag, or where a row does "
+            "not continue the one before it. The start distribution is that of those rows' states."
+        )
+    if order.n_gaps:
+        notes.append(
+            f"The step numbers skip {order.n_gaps:,} times. The next row counts as the next state "
+            "all the same; if rows are missing there, give the parts different episodes."
+        )
+    return notes
