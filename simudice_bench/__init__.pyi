@@ -23,8 +23,6 @@ from .errors import BenchError as BenchError
 from .errors import check_choice as check_choice
 from .errors import check_integer as check_integer
 from .errors import check_number as check_number
-from .harness.agents import make_agent as make_agent
-from .harness.conformance import check_agent as check_agent
 from .mdp.callables import policy_from_callable as policy_from_callable
 from .mdp.evaluation import Evaluation as Evaluation
 from .mdp.occupancy import occupancy as occupancy
@@ -32,10 +30,12 @@ from .mdp.policy import as_policy as as_policy
 from .mdp.policy import greedy_policy as greedy_policy
 from .report.explanation import Explanation as Explanation
 from .report.explanation import explain as explain
-from .results.ope_results import load_ope_results as load_ope_results
-from .results.results import Results as Results
-from .results.results import load_results as load_results
-from .running import benchmark as benchmark
-from .running_ope import benchmark_ope as benchmark_ope
+from .runs.benchmark import benchmark as benchmark
+from .runs.benchmark import benchmark_ope as benchmark_ope
+from .tracks.agent_checks import check_agent as check_agent
+from .tracks.agent_results import Results as Results
+from .tracks.agent_results import load_results as load_results
+from .tracks.agents import make_agent as make_agent
+from .tracks.estimator_results import load_ope_results as load_ope_results
 
 __version__: str

@@ -55,6 +55,11 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
         )
 
 
+def one_or_many(given: Any) -> list[Any]:
+    """The items of a collection, or else the one thing that was given."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or nothing if none is near."""
     nearest = difflib.get_close_matches(word, list(known), n=1, cutoff=0.5)

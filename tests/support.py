@@ -8,7 +8,8 @@ import gymnasium as gym
 import numpy as np
 
 import simudice_bench as sb
-from simudice_bench.results.trials import AgentTrials, Block, Setting, rounded
+from simudice_bench.results.trials import MethodTrials, Outcome, Setting, rounded
+from simudice_bench.tracks.agents import AGENTS
 
 
 def episode(observations, actions, rewards, terminated=True):
@@ -91,13 +92,21 @@ def contents(folder):
 
 
 def made_up_trials(name, scores, sizes=None, checksum="c", returns=None):
-    """An agent's trials from a (sizes, seeds) grid of scores for each dataset id."""
-    blocks = {}
+    """An agent's trials from a (sizes, seeds) grid of scores for each dataset id.
+
+    The floor is 0, the optimum 10 and the behaviour's return 5.
+    """
+    cells, columns = {}, AGENTS.columns
     for dataset_id, grid in scores.items():
         grid = np.array(grid, float)
         raw = grid / 10 if returns is None else np.array(returns[dataset_id], float)
-        setting = Setting(dataset_id, checksum, "e", 100, 1, 0.0, 10.0, behavior_return=5.0)
-        values = np.vectorize(rounded)(np.stack([raw, raw / 10, raw, grid], axis=-1))
-        errors = np.where(np.isnan(raw), "=failed, badly", "").astype(object)
-        blocks[setting] = Block(sizes or (5, 10, 20)[: len(grid)], values, errors)
-    return AgentTrials(name, {"spec": None, "parameters": {}, "versions": {}}, {}, blocks)
+        setting = Setting(dataset_id, checksum, 1, "e", 100, "", 0.0, 10.0, behavior_return=5.0)
+        known = {"expected_return": raw, "success_rate": raw / 10, "per_step_reward": raw}
+        known |= {"score": grid, "improvement": raw / 5 - 1, "behavior_score": 50 + 0 * grid}
+        metrics = [known.get(metric, grid * np.nan) for metric in columns.metrics]
+        values = np.vectorize(rounded)(np.stack(metrics, axis=-1))[:, :, None]
+        errors = np.where(np.isnan(raw), "=failed, badly", "").astype(object)[:, :, None]
+        for place, size in enumerate(sizes or (5, 10, 20)[: len(grid)]):
+            cells[setting, size] = Outcome(values[place], errors[place])
+    identity = {"spec": None, "description": None, "tuning": None, "parameters": {}, "versions": {}}
+    return MethodTrials(name, columns, identity, {}, cells)

@@ -57,7 +57,7 @@ def test_the_readme_repeats_the_published_scores():
     readme = (ROOT / "README.md").read_text("utf-8")
     rows = re.findall(r"^\| `([\w-]+)`[^|]*\|(.*)\|$", readme, re.MULTILINE)
     results = sb.load_results(ROOT / "leaderboard")
-    assert {name for name, _ in rows} == {agent.name for agent in results.agents}
+    assert {name for name, _ in rows} == {agent.name for agent in results.methods}
     for column, suite in enumerate(sb.SUITES):
         scores = results.standings(suite).score
         for name, cells in rows:

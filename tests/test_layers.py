@@ -9,8 +9,11 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     {"__main__"},
     {"cli"},
-    {"reproduce", "studies", "running", "running_ope"},
-    {"harness", "report"},
+    {"reproduce", "studies"},
+    {"runs"},
+    {"report"},
+    {"tracks"},
+    {"harness"},
     {"results"},
     {"ope"},
     {"data"},

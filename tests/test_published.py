@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.harness.specs import built_in_agents, default_agents
 from simudice_bench.report.pages import write_pages
 from simudice_bench.results.folder import Folder
+from simudice_bench.tracks.agents import agent_registry
 from support import SMALL, contents
 
 ROOT = Path(__file__).parents[1]
@@ -16,18 +16,18 @@ ROOT = Path(__file__).parents[1]
 def test_every_built_in_agent_is_published_whole():
     results = sb.load_results(ROOT / "leaderboard")
     assert results.failures == {}
-    assert set(results.standings("paper").index) >= set(built_in_agents())
+    assert set(results.standings("paper").index) >= set(agent_registry().built_in)
     for suite in sb.SUITES:
         standings = results.standings(suite)
         assert standings.attrs["coverage"].startswith("On all")
-        assert (standings.seeds[default_agents()] == 20).all()
+        assert (standings.seeds[agent_registry().defaults] == 20).all()
 
 
 def test_a_fresh_run_gives_the_published_trials():
     fresh = sb.benchmark(None, **SMALL).trials
     key = ["agent", "dataset", "episodes", "seed"]
     both = fresh.merge(sb.load_results(ROOT / "leaderboard").trials, on=key)
-    assert len(both) == 6 * len(default_agents())
+    assert len(both) == 6 * len(agent_registry().defaults)
     assert list(both.expected_return_x) == pytest.approx(list(both.expected_return_y), rel=1e-6)
 
 
@@ -38,7 +38,9 @@ def test_a_small_run_of_a_built_in_agent_does_not_hide_the_published_one(tmp_pat
     assert results.compare("mine", "simudice").seeds == 3
     assert "simudice (published)" not in results.standings().index
 
-    edited = replace(results.find("mine"), name="simudice", identity={"spec": "simudice"})
+    edited = replace(
+        results.find("mine"), name="simudice", identity={"spec": "simudice", "parameters": {}}
+    )
     assert "simudice (published)" in sb.Results([edited]).standings().index
 
 

@@ -18,8 +18,8 @@ from timing import best_time, header, row, scratch, shown
 
 import simudice_bench as sb
 from simudice_bench.data.minari.reader import read_minari
-from simudice_bench.harness.specs import default_agents
 from simudice_bench.mdp.dynamic_programming import optimal_values
+from simudice_bench.tracks.agents import agent_registry
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from support import RandomMDP
@@ -77,7 +77,7 @@ def calls():
         measure(f"`{export}`", lambda _, data, export=export: getattr(data, export))
     for export in ("to_npz", "to_csv"):
         measure(f"`{export}`", lambda _, d, e=export: partial(getattr(d, e), e, overwrite=True))
-    for name in default_agents():
+    for name in agent_registry().defaults:
         fit = partial(sb.make_agent(name).fit, rng=np.random.default_rng(0))
         measure(f"Fit `{name}`", lambda _, data, fit=fit: partial(fit, data))
     for name, estimator in sb.ope.ESTIMATORS.items():

@@ -17,21 +17,23 @@ app = typer.Typer(help="List agents, check one, or start your own.", no_args_is_
 @app.command("list")
 def list_agents() -> None:
     """Show every installed agent, with the built-in ones' default parameters."""
-    from simudice_bench.harness.agents import describe_parameters
-    from simudice_bench.harness.specs import built_in_agents, registered_agents, shadowed_agents
+    from simudice_bench.harness.loading import describe_parameters
     from simudice_bench.report.tables import Cell, Table
+    from simudice_bench.tracks.agents import AGENTS
 
-    rows = []
-    for name, point in registered_agents().items():
-        if name in built_in_agents():
+    rows, registry = [], AGENTS.registry()
+    for name, point in registry.named.items():
+        if name in registry.built_in:
             agent = point.load()
             summary = agent.__doc__.splitlines()[0]
             summary += "".join(f" Needs the `{extra}` extra." for extra in point.extras)
-            settings = ", ".join(f"{k}={v}" for k, v in describe_parameters(agent, {}).items())
+            settings = ", ".join(
+                f"{k}={v}" for k, v in describe_parameters(agent, {}, AGENTS).items()
+            )
             rows.append([name, summary, settings])
         else:
             rows.append([name, f"Installed, from {point.value}.", ""])
-    for point in shadowed_agents():
+    for point in registry.shadowed:
         rows.append([point.value, f"Installed as {point.name!r}, a name that is taken.", ""])
     print_table(Table(["Agent", "What it is", "Parameters"], [list(map(Cell, r)) for r in rows]))
 
@@ -42,7 +44,7 @@ def check(
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For each fit.")] = 60.0,
 ) -> None:
     """Tell in seconds whether an agent will behave in the harness."""
-    from simudice_bench.harness.conformance import check_agent
+    from simudice_bench.tracks.agent_checks import check_agent
 
     checks = check_agent(spec, timeout)
     for claim, passed, advice in checks:

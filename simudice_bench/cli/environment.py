@@ -28,7 +28,7 @@ Horizon = Annotated[
 
 def open_env(name: str, items: list[str] | None = None) -> "gym.Env":
     from simudice_bench.envs.environments import make_env
-    from simudice_bench.harness.agents import search_working_folder
+    from simudice_bench.harness.loading import search_working_folder
     from simudice_bench.harness.specs import parse_value
 
     if ":" in name:

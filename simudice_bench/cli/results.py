@@ -1,13 +1,16 @@
 """The commands that work on stored trials."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from simudice_bench.cli.run import Agents, Datasets, Jobs, Names, Out, Suite, named
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError, check_choice
+
+if TYPE_CHECKING:
+    from simudice_bench.results.results import TrackResults
 
 
 def compare(
@@ -20,30 +23,48 @@ def compare(
         str, typer.Option("--format", help="text, or csv or latex for the table alone.")
     ] = "text",
 ) -> None:
-    """Say whether agent A beats agent B, where, and how surely.
+    """Say whether A beats B, where, and how surely, on each suite.
 
-    Either may be a published agent that was not run here.
+    They are two agents or two estimators. Either may be a published one that was not run here.
     """
     from simudice_bench.report.tables import comparison_table
-    from simudice_bench.results.results import Results, load_results, published_agents
-    from simudice_bench.results.text import csv_text
+    from simudice_bench.spreadsheet import csv_text
 
     check_choice("format", form, ("text", "csv", "latex"))
-    only_published = out == Path("results") and not out.exists()
-    results = Results(published_agents()) if only_published else load_results(out)
-    comparison = results.compare(first, second, suite, datasets)
-    first, second = comparison.first.name, comparison.second.name
+    comparisons = _results_with(first, out).compare_by_suite(first, second, suite, datasets)
     if form == "csv":
-        rows = comparison.dataset_rows
+        rows = [row for comparison in comparisons for row in comparison.dataset_rows]
         print(csv_text(list(rows[0]), (list(row.values()) for row in rows)), end="")
     elif form == "latex":
-        print(comparison_table(comparison).latex(repr(comparison)), end="")
-    else:
-        print(f"{comparison.verdict}\n{comparison.board.coverage}")
-        print(f"Probability of improvement on raw return: {comparison.probability:.2f}")
-        print(f"\n{first} minus {second}:\n")
+        print("\n".join(comparison_table(each).latex(repr(each)) for each in comparisons), end="")
+    for place, comparison in enumerate(comparisons if form == "text" else ()):
+        print("\n" * bool(place) + f"{comparison.verdict}\n{comparison.coverage}")
+        print(f"Probability of improvement: {comparison.probability:.2f}")
+        print(f"\n{comparison.first.name} minus {comparison.second.name}:\n")
         table = comparison_table(comparison)
-        print_table(table.only(table.header[:-1]))  # so that it fits 80 columns
+        print_table(table.only(table.header[:5]))  # so that it fits 80 columns
+
+
+def _results_with(name: str, out: Path) -> "TrackResults":
+    """Of the first track that knows the name: in the folder, or else among the published."""
+    from simudice_bench.results.folder import Folder
+    from simudice_bench.results.results import published_trials
+    from simudice_bench.tracks.agent_results import Results
+    from simudice_bench.tracks.estimator_results import OpeResults
+
+    errors = []
+    for kind in (Results, OpeResults):
+        try:
+            stored = Folder(out).read_all(kind.columns)
+            if stored or out.exists() or out == Path("results"):
+                results = kind(stored or published_trials(kind.columns))
+                results.find(name)
+                return results
+        except BenchError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
+    return Results.load(out)
 
 
 def report(out: Out = Path("results")) -> None:
@@ -76,28 +97,26 @@ def recompute(
     names is run only if you give it with --agent.
     """
     from simudice_bench.harness import recompute as checking
-    from simudice_bench.harness.entrants import make_entrants
-    from simudice_bench.results.results import load_results
+    from simudice_bench.harness.methods import make_methods
+    from simudice_bench.tracks.agent_results import load_results
+    from simudice_bench.tracks.agents import AGENTS
 
-    stored = {agent.name: agent for agent in load_results(out).agents}
+    stored = {each.name: each for each in load_results(out).methods}
     if agents:
-        entrants = make_entrants(named(agents, names))
-        for entrant in entrants:
-            check_choice("agent", entrant.name, stored)
-        work = [(stored[entrant.name], entrant.spec) for entrant in entrants]
+        methods = make_methods(named(agents, names), AGENTS)
     else:
-        work = [(agent, checking.registered_spec(agent)) for agent in stored.values()]
-    differing = False
-    for agent, spec in work:
-        if spec is None:
-            print(f"{agent.name}: not checked. Give it with --agent to run its code.")
-            continue
-        result = checking.recompute(agent, spec, sample, seed, jobs)
-        differing |= bool(result.differences)
+        found = {name: checking.installed_method(each, AGENTS) for name, each in stored.items()}
+        for name in [name for name, method in found.items() if method is None]:
+            print(f"{name}: not checked. Give it with --agent to run its code.")
+        if not (methods := list(filter(None, found.values()))):
+            raise BenchError("Nothing was checked. Give an agent's code with --agent.")
+    for method in methods:
+        check_choice("agent", method.name, stored)
+    work = {method: stored[method.name] for method in methods}
+    results = checking.recompute(AGENTS, work, sample, seed, jobs)
+    for name, result in results.items():
         outcome = f"{len(result.differences)} differ" if result.differences else "all match"
-        print(f"{agent.name}: {result.trials} trials recomputed, {outcome}.")
+        print(f"{name}: {result.trials} trials recomputed, {outcome}.")
         for difference in result.differences[:5]:
             print(f"  {difference}")
-    if not any(spec for _, spec in work):
-        raise BenchError("Nothing was checked. Give an agent's code with --agent.")
-    raise typer.Exit(int(differing))
+    raise typer.Exit(int(any(result.differences for result in results.values())))

@@ -1,7 +1,10 @@
 """`simudice-bench run`"""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from statistics import mode
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,10 +14,12 @@ from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
 
 if TYPE_CHECKING:
-    from simudice_bench.results.results import Results
+    from simudice_bench.report.tables import Table
+    from simudice_bench.results.results import TrackResults
+    from simudice_bench.results.standings import Standings
 
 RIVAL = "simudice"
-_COLUMNS = ["Rank", "Agent", "Score", "95% interval", "Return", "At floor", "Seeds", "Failed"]
+_COLUMNS = ["Rank", "Range", "Agent", "Score", "95% interval", "Worst tenth", "Seeds", "Failed"]
 
 Out = Annotated[Path, typer.Option(help="The results folder.")]
 Jobs = Annotated[int | None, typer.Option(help="Worker processes.", show_default="all cores")]
@@ -37,7 +42,34 @@ Datasets = Annotated[
         "--dataset", metavar="ID", help="A dataset, in place of a suite. Repeat for more."
     ),
 ]
-Suite = Annotated[str | None, typer.Option(help="paper, stochastic or suboptimal.")]
+Suite = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--suite",
+        metavar="NAME",
+        help="worlds, sepsis, minigrid, paper, stochastic or suboptimal. Repeat for more.",
+    ),
+]
+Episodes = Annotated[
+    list[int] | None,
+    typer.Option(help="A dataset size. Repeat for more.", show_default="the suite's own"),
+]
+Seeds = Annotated[
+    int | None,
+    typer.Option(help="Seeds for each dataset and size.", show_default="the suite's own"),
+]
+Fresh = Annotated[
+    bool, typer.Option("--fresh", help="Collect a frozen dataset's episodes anew for each seed.")
+]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Reuse finished trials of the same code and data.")
+]
+Timeout = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Fail a trial that takes longer.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run the trials on this Dask cluster.")
+]
 
 
 def run(
@@ -45,22 +77,14 @@ def run(
     datasets: Datasets = None,
     agents: Agents = None,
     names: Names = None,
-    episodes: Annotated[
-        list[int] | None,
-        typer.Option(help="A dataset size. Repeat for more.", show_default="5 to 500"),
-    ] = None,
-    seeds: Annotated[int, typer.Option(help="Seeds for each dataset and size.")] = 20,
+    episodes: Episodes = None,
+    seeds: Seeds = None,
+    fresh: Fresh = False,
     jobs: Jobs = None,
     out: Out = Path("results"),
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Reuse finished trials of the same code and data.")
-    ] = False,
-    timeout: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="Fail a trial that takes longer.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run the trials on this Dask cluster.")
-    ] = None,
+    resume: Resume = False,
+    timeout: Timeout = None,
+    scheduler: Scheduler = None,
     env: ScoringEnv = None,
     env_arguments: EnvArguments = None,
 ) -> None:
@@ -68,15 +92,17 @@ def run(
 
     By default, every built-in tabular agent runs on the paper suite.
     """
-    from simudice_bench.running import benchmark
+    from simudice_bench.report.tables import standings_table
+    from simudice_bench.runs.benchmark import benchmark
 
-    try:
+    with resumable():
         results = benchmark(
             named(agents, names),
             suite,
             datasets=datasets,
             episodes=episodes,
             seeds=seeds,
+            fresh=fresh,
             jobs=jobs,
             out=out,
             resume=resume,
@@ -84,14 +110,16 @@ def run(
             scheduler=scheduler,
             env=open_env_if_named(env, env_arguments),
         )
+    conclude(results, out, lambda standings: standings_table(standings).only(_COLUMNS), RIVAL)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
     except KeyboardInterrupt:
         print("Interrupted. Add --resume to the same command to go on.", file=sys.stderr)
         raise typer.Exit(130) from None
-    _print_results(results)
-    print(f"Leaderboard: {out / 'index.html'} and {out / 'README.md'}")
-    for name, count in results.failures.items():
-        print(f"{name}: {count} trials failed and score 0.", file=sys.stderr)
-    raise typer.Exit(1 if results.failures else 0)
 
 
 def named(
@@ -104,22 +132,22 @@ def named(
     return dict(zip(names, agents or (), strict=True))
 
 
-def _print_results(results: "Results") -> None:
-    from simudice_bench.harness.specs import built_in_agents
-    from simudice_bench.report.tables import standings_table
-    from simudice_bench.results.comparison import Comparison
-    from simudice_bench.results.standings import Standings
-
+def conclude(
+    results: "TrackResults", out: Path, table: "Callable[[Standings], Table]", rival: str
+) -> None:
+    """Print each board with the verdicts on the user's methods, and exit."""
     for board in results.boards():
-        print(f"{board.coverage}\n")
-        standings = Standings(board)
-        print_table(standings_table(standings).only(_COLUMNS))
-        if (ranks := [row.rank for row in standings.rows]) != sorted(ranks):
-            print("\nA rank counts the agents that are significantly better, so noise can lift it.")
-        if published := [agent.name for agent in board.agents if agent.published]:
+        print("\n".join([board.coverage, *board.caveats, ""]))
+        print_table(table(results.standings_of(board)))
+        if published := [each.name for each in board.methods if each.published]:
             print(f"\nFrom the published trials: {', '.join(published)}.")
-        rival = next((agent for agent in board.agents if agent.name == RIVAL), None)
-        for agent in board.agents:
-            if rival and agent in results.agents and agent.name not in built_in_agents():
-                print(f"\n{Comparison(board, agent, rival).verdict}")
+        known = {each.name for each in results.candidates if each.published}
+        for second in [each for each in board.methods if each.name == rival]:
+            for first in board.methods:
+                if first in results.methods and first.name not in known:
+                    print(f"\n{results.comparison_of(board, first, second).verdict}")
         print()
+    print(f"Leaderboard: {out / 'index.html'} and {out / 'README.md'}")
+    for name, errors in results.errors.items():
+        print(f"{name}: {len(errors)} trials failed, most with: {mode(errors)}", file=sys.stderr)
+    raise typer.Exit(1 if results.errors else 0)

@@ -1,1 +1,1 @@
-"""Loading agents and running them over the trial grid."""
+"""The one engine that runs, journals and stores trials. It knows no track."""

@@ -1,4 +1,4 @@
-"""Running trials on a Dask cluster, whose workers need this package but no data or agent file."""
+"""Running trials on a Dask cluster, whose workers need this package but no data or code."""
 
 import pickle
 import queue
@@ -8,13 +8,14 @@ from itertools import islice
 from typing import Any
 
 from simudice_bench.errors import BenchError
-from simudice_bench.harness.lane import Lane, Report, Trial
+from simudice_bench.harness.runner import Report, Runner
+from simudice_bench.harness.track import Track, Trial
 from simudice_bench.results.trials import library_versions
 
 CONNECT_SECONDS = 10
-IN_FLIGHT = 2_000  # trials that the scheduler holds at a time
+IN_FLIGHT = 1_000  # batches that the scheduler holds at a time
 
-_idle_lanes: queue.SimpleQueue = queue.SimpleQueue()  # in each of the cluster's workers
+_idle_runners: queue.SimpleQueue = queue.SimpleQueue()  # in each of the cluster's workers
 
 
 def connect(address: str) -> Any:
@@ -36,13 +37,18 @@ def connect(address: str) -> Any:
 
 
 def run_on_cluster(
-    trials: Iterable[Trial], client: Any, timeout: float | None
+    batches: Iterable[list[Trial]],
+    client: Any,
+    track: Track,
+    timeout: float | None,
+    *,
+    new_workers: bool = False,
 ) -> Generator[tuple[Trial, Report]]:
     """Each trial with its report, in the order that they finish."""
     from distributed import as_completed
 
     shared: dict[int, Any] = {}
-    submitted: dict[Any, Trial] = {}
+    submitted: dict[Any, list[Trial]] = {}
     versions = library_versions()
 
     def share(value: Any) -> Any:
@@ -52,20 +58,22 @@ def run_on_cluster(
             shared[id(value)] = client.submit(pickle.loads, pickle.dumps(value), key=key)
         return shared[id(value)]
 
-    def submit(trial: Trial) -> Any:
-        inputs = share(trial.entrant), share(trial.problem), trial.episodes, trial.seed
-        future = client.submit(_run_trial, *inputs, timeout, versions, pure=False)
-        submitted[future] = trial
+    def submit(batch: list[Trial]) -> Any:
+        keys = pickle.dumps([trial.key for trial in batch])  # Dask would look inside tuples
+        parts = [share(part) for trial in batch for part in trial[:2]]
+        options = share(track), timeout, new_workers, versions
+        future = client.submit(_run_batch, *options, keys, *parts, pure=False)
+        submitted[future] = batch
         return future
 
-    pending = iter(trials)
+    pending = iter(batches)
     try:
         running = as_completed([submit(t) for t in islice(pending, IN_FLIGHT)], loop=client.loop)
-        for batch in running.batches():
-            reports = client.gather(batch)
-            yield from zip(map(submitted.pop, batch), reports, strict=True)
-            running.update([submit(trial) for trial in islice(pending, len(batch))])
-        client.run(_close_idle_lanes, on_error="ignore")
+        for done in running.batches():
+            for future, reports in zip(done, client.gather(done), strict=True):
+                yield from zip(submitted.pop(future), reports, strict=True)
+            running.update([submit(batch) for batch in islice(pending, len(done))])
+        client.run(_close_idle_runners, on_error="ignore")
     except BenchError:
         raise
     except Exception as error:
@@ -75,9 +83,9 @@ def run_on_cluster(
         ) from error
 
 
-def _run_trial(
-    entrant: Any, problem: Any, episodes: int, seed: int, timeout: float | None, versions: dict
-) -> Report:
+def _run_batch(
+    track: Track, timeout: float | None, new_workers: bool, versions: dict, keys: bytes, *parts: Any
+) -> list[Report]:
     here = library_versions()
     for name in ("simudice-bench", "numpy"):  # these two decide what a seed draws
         if here[name] != versions[name]:
@@ -86,16 +94,19 @@ def _run_trial(
                 "Install the same version on both."
             )
     try:
-        lane = _idle_lanes.get_nowait()
+        runner = _idle_runners.get_nowait()
     except queue.Empty:
-        lane = Lane()
-    lane.timeout = timeout
+        runner = Runner(track)
+    if new_workers or runner.track is not track:
+        runner.close()
+        runner = Runner(track)
+    runner.timeout = timeout
     try:
-        return lane.run(Trial(entrant, problem, episodes, seed))
+        return list(map(runner.run, map(Trial, parts[::2], parts[1::2], pickle.loads(keys))))
     finally:
-        _idle_lanes.put(lane)
+        _idle_runners.put(runner)
 
 
-def _close_idle_lanes() -> None:
-    while not _idle_lanes.empty():
-        _idle_lanes.get_nowait().close()
+def _close_idle_runners() -> None:
+    while not _idle_runners.empty():
+        _idle_runners.get_nowait().close()

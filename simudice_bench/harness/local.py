@@ -2,13 +2,18 @@
 
 import queue
 import threading
-from collections.abc import Generator, Iterable
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain
 
 import joblib
 
 from simudice_bench.errors import check_integer
-from simudice_bench.harness.lane import Lane, Report, Trial
+from simudice_bench.harness.runner import Report, Runner
+from simudice_bench.harness.track import Trial
 from simudice_bench.limits import MAX_JOBS
+
+BATCHES_A_JOB = 8  # at least, so that no worker waits long for the last
 
 
 def count_jobs(jobs: int | None) -> int:
@@ -16,27 +21,42 @@ def count_jobs(jobs: int | None) -> int:
     return joblib.cpu_count() if jobs is None else check_integer("jobs", jobs, 1, MAX_JOBS)
 
 
-def run_locally(trials: Iterable[Trial], lanes: list[Lane]) -> Generator[tuple[Trial, Report]]:
+def batches(trials: list[Trial], jobs: int) -> Iterator[list[Trial]]:
+    """The trials of one draw go together, so that it is made once."""
+    draws = defaultdict(list)
+    for trial in trials:
+        draws[id(trial.source), trial.key.seed].append(trial)
+    most = max(1, len(trials) // (BATCHES_A_JOB * jobs))
+    for batch in draws.values():
+        batch.sort(key=lambda trial: trial.key.episodes)
+        yield from (batch[first : first + most] for first in range(0, len(batch), most))
+
+
+def run_locally(
+    work: Iterable[list[Trial]], runners: list[Runner]
+) -> Generator[tuple[Trial, Report]]:
     """Each trial with its report, in the order that they finish."""
-    if len(lanes) == 1:
-        yield from ((trial, lanes[0].run(trial)) for trial in trials)
+    if len(runners) == 1:
+        yield from ((trial, runners[0].run(trial)) for batch in work for trial in batch)
         return
-    pending, taking, stopping = iter(trials), threading.Lock(), threading.Event()
+    pending, taking, stopping = iter(work), threading.Lock(), threading.Event()
     finished: queue.SimpleQueue = queue.SimpleQueue()
 
-    def work(lane: Lane) -> None:
+    def take() -> list[Trial] | None:
+        with taking:
+            return next(pending, None)
+
+    def serve(runner: Runner) -> None:
         try:
-            while not stopping.is_set():
-                with taking:
-                    trial = next(pending, None)
-                if trial is None:
+            for trial in chain.from_iterable(iter(take, None)):
+                if stopping.is_set():
                     break
-                finished.put((trial, lane.run(trial)))
+                finished.put((trial, runner.run(trial)))
         except BaseException as error:
             finished.put(error)
         finished.put(None)
 
-    threads = [threading.Thread(target=work, args=(lane,), daemon=True) for lane in lanes]
+    threads = [threading.Thread(target=serve, args=(runner,), daemon=True) for runner in runners]
     for thread in threads:
         thread.start()
     try:
@@ -47,7 +67,7 @@ def run_locally(trials: Iterable[Trial], lanes: list[Lane]) -> Generator[tuple[T
                 yield item
     finally:
         stopping.set()
-        for thread, lane in zip(threads, lanes, strict=True):
+        for thread, runner in zip(threads, runners, strict=True):
             while thread.is_alive():
-                lane.interrupt()
+                runner.interrupt()
                 thread.join(0.05)

@@ -1,4 +1,4 @@
-"""Pickling an agent that exists only in memory."""
+"""Pickling a method that exists only in memory."""
 
 import functools
 import io
@@ -10,16 +10,17 @@ from typing import Any
 
 import cloudpickle
 
-from simudice_bench.harness.sources import import_root, is_local, module_file
+from simudice_bench.harness.inputs import import_root, is_local, module_file, pickle_checksum
 
 _CACHED_FUNCTION = type(functools.cache(len))
+_before_trials: dict[str, bytes] = {}
 
 
-class AgentPickler:
+class MethodPickler:
     """The user's modules travel by value, so workers run what is in memory and need no files."""
 
-    def __init__(self, agent: Any) -> None:
-        self._agent, self._modules = agent, _users_modules(agent)
+    def __init__(self, method: Any) -> None:
+        self._method, self._modules = method, _users_modules(method)
 
     def dumps(self) -> bytes:
         already = cloudpickle.list_registry_pickle_by_value()
@@ -27,15 +28,23 @@ class AgentPickler:
         for module in added:
             cloudpickle.register_pickle_by_value(module)
         try:
-            _Pickler(buffer := io.BytesIO()).dump(self._agent)
+            _Pickler(buffer := io.BytesIO()).dump(self._method)
         finally:
             for module in added:
                 cloudpickle.unregister_pickle_by_value(module)
         return buffer.getvalue()
 
+    def untouched(self) -> bytes:
+        """As it is, or as it was before an earlier run's trials in this process changed it."""
+        pickled = self.dumps()
+        return _before_trials.get(pickle_checksum(pickled), pickled)
 
-def _users_modules(agent: Any) -> list[ModuleType]:
-    """Loose files, and packages beside the agent or the script; not editable libraries."""
+    def remember(self, untouched: bytes) -> None:
+        _before_trials[pickle_checksum(self.dumps())] = untouched
+
+
+def _users_modules(method: Any) -> list[ModuleType]:
+    """Loose files, and packages beside the method or the script; not editable libraries."""
     roots = {
         module: import_root(name, file)
         for name, module in sys.modules.copy().items()
@@ -44,7 +53,7 @@ def _users_modules(agent: Any) -> list[ModuleType]:
         and module.__name__ == name
         and len(file.parents) > name.count(".") + 1
     }
-    inner = agent.func if isinstance(agent, functools.partial) else agent
+    inner = method.func if isinstance(method, functools.partial) else method
     homes = sys.modules.get(getattr(inner, "__module__", "")), sys.modules.get("__main__")
     near = {Path.cwd(), *(roots[home] for home in homes if home in roots)}
     return [module for module, root in roots.items() if root in near or not module.__package__]

@@ -1,44 +1,64 @@
-"""Agent specs: `name`, `file.py:Name` or `module:Name`, each with optional `[key=value,...]`."""
+"""Specs: `name`, `file.py:Name` or `module:Name`, each with optional `[key=value,...]`."""
 
 import ast
 import re
-from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from dataclasses import dataclass, field
+from importlib.metadata import EntryPoint
 from pathlib import Path
 from typing import Any
 
 from simudice_bench.errors import BenchError, suggestion
 
-ENTRY_POINT_GROUP = "simudice_bench.agents"
+OUR_PACKAGES = ("simudice_bench", "simudice_agents")
 _SPEC = re.compile(r"(?P<target>.+?\.py:[\w.]+|[^\[\]]+)(?:\[(?P<parameters>.*)\])?", re.DOTALL)
 _WORDS = {"true": True, "false": False, "none": None, "nan": float("nan"), "inf": float("inf")}
 
 
 @dataclass(frozen=True)
+class Registry:
+    """A track's methods that have short names."""
+
+    noun: str
+    built_in: dict[str, EntryPoint]
+    defaults: list[str]  # those that run when none is named
+    installed: list[EntryPoint] = field(default_factory=list)  # by other packages
+
+    @property
+    def named(self) -> dict[str, EntryPoint]:
+        """Another package cannot take a built-in method's name."""
+        return {point.name: point for point in self.installed} | self.built_in
+
+    @property
+    def shadowed(self) -> list[EntryPoint]:
+        """Installed methods whose name belongs to another, and that only `module:Name` reaches."""
+        return [point for point in self.installed if self.named[point.name].value != point.value]
+
+
+@dataclass(frozen=True)
 class Spec:
-    target: str
+    location: str  # a module, or a file's path
+    attribute: str
     parameters: dict[str, Any]
     suffix: str = ""  # the parameters as written, brackets included
+    short_name: str = ""  # the registered name that it was given by
+    needs_extra: bool = False
 
     @property
     def file(self) -> Path | None:
-        location = self.target.rpartition(":")[0]
-        return Path(location).expanduser() if location.endswith(".py") else None
+        return Path(self.location).expanduser() if self.location.endswith(".py") else None
 
     @property
     def name(self) -> str:
-        """What the agent is called in results: the spec without a file's folders."""
-        if self.file is None:
-            return self.target + self.suffix
-        return f"{self.file.name}:{self.target.rpartition(':')[2]}{self.suffix}"
+        """What the method is called in results: the spec without a file's folders."""
+        place = self.file.name if self.file else self.location
+        return (self.short_name or f"{place}:{self.attribute}") + self.suffix
 
     @property
-    def is_built_in(self) -> bool:
-        return self.target in built_in_agents()
+    def is_ours(self) -> bool:
+        return self.file is None and self.location.partition(".")[0] in OUR_PACKAGES
 
 
-def parse_spec(text: str) -> Spec:
+def parse_spec(text: str, registry: Registry) -> Spec:
     match = isinstance(text, str) and _SPEC.fullmatch(text.strip())
     if not match:
         raise BenchError(
@@ -46,11 +66,11 @@ def parse_spec(text: str) -> Spec:
             "parameters as name[key=value,key=value]."
         )
     target = match["target"].strip()
-    if ":" not in target and target not in registered_agents():
+    if ":" not in target and target not in registry.named:
         hint = f" Did you mean {target}:Name?" if target.endswith(".py") else ""
         raise BenchError(
-            f"Unknown agent {target!r}.{hint or suggestion(target, registered_agents())} Use "
-            f"file.py:Name, module:Name or one of: {', '.join(registered_agents())}."
+            f"Unknown {registry.noun} {target!r}.{hint or suggestion(target, registry.named)} Use "
+            f"file.py:Name, module:Name or one of: {', '.join(registry.named)}."
         )
     parameters: dict[str, Any] = {}
     items = _split(match["parameters"] or "")
@@ -59,7 +79,11 @@ def parse_spec(text: str) -> Spec:
         if not key.isidentifier() or not value or key in parameters:
             raise BenchError(f"Cannot read {item!r} in {text!r}. Give each key=value once.")
         parameters[key] = parse_value(value)
-    return Spec(target, parameters, f"[{','.join(items)}]" if items else "")
+    suffix = f"[{','.join(items)}]" if items else ""
+    if point := registry.named.get(target):
+        return Spec(point.module, point.attr, parameters, suffix, target, bool(point.extras))
+    location, _, attribute = target.rpartition(":")
+    return Spec(location, attribute, parameters, suffix)
 
 
 def _split(text: str) -> list[str]:
@@ -80,30 +104,3 @@ def parse_value(text: str) -> Any:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError):
         return _WORDS.get(text.lower(), text)
-
-
-@cache
-def all_entry_points() -> tuple[EntryPoint, ...]:
-    return tuple(sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name))
-
-
-@cache
-def built_in_agents() -> dict[str, EntryPoint]:
-    points = all_entry_points()
-    return {p.name: p for p in points if p.dist is not None and p.dist.name == "simudice-bench"}
-
-
-@cache
-def registered_agents() -> dict[str, EntryPoint]:
-    """Every installed agent by name. Another package cannot take a built-in agent's name."""
-    return {point.name: point for point in all_entry_points()} | built_in_agents()
-
-
-def shadowed_agents() -> list[EntryPoint]:
-    """Installed agents whose name belongs to another, and that only `module:Name` reaches."""
-    return [p for p in all_entry_points() if registered_agents()[p.name].value != p.value]
-
-
-def default_agents() -> list[str]:
-    """The built-in agents that need no extra."""
-    return [name for name, point in built_in_agents().items() if not point.extras]

@@ -1,4 +1,4 @@
-"""A `Fitter` in a process of its own, so that a crash or a hang costs one trial.
+"""A `Caller` in a process of its own, so that a crash or a hang costs one trial.
 
 Plain pipes, not a process pool: a pool cannot say which task killed a worker or stop just one, it
 imports the user's script again, and Dask's workers may not start one.
@@ -6,16 +6,17 @@ imports the user's script again, and Dask's workers may not start one.
 
 import os
 import pickle
+import queue
 import signal
 import subprocess
 import sys
 import threading
-import time
 from contextlib import suppress
 from typing import IO, Any
 
 from simudice_bench.errors import BenchError
-from simudice_bench.harness.fitter import Fitter
+from simudice_bench.harness.caller import Caller, NeedsNewProcess
+from simudice_bench.harness.inputs import Watch
 
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; import simudice_bench.harness.worker as w; w.serve()"
@@ -38,8 +39,8 @@ class Worker:
             start_new_session=True,  # Ctrl-C reaches only the parent, which then stops the worker
         )
 
-    def call(self, method: str, *arguments: Any, timeout: float | None = None) -> Any:
-        """Call a method of the worker's `Fitter`."""
+    def ask(self, request: str, *arguments: Any, timeout: float | None = None) -> Any:
+        """Call the function of this name of the worker's `Caller`."""
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         expired = threading.Event()
@@ -52,7 +53,7 @@ class Worker:
         try:
             if timer:
                 timer.start()
-            _send(requests, (method, arguments))
+            _send(requests, pickle.dumps((request, arguments), pickle.HIGHEST_PROTOCOL))
             reply = pickle.load(replies)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             reply = WorkerLost(self._cause_of_death())
@@ -61,7 +62,7 @@ class Worker:
                 timer.cancel()
                 timer.join()
         if expired.is_set():
-            raise WorkerLost(f"Timeout: the agent took more than {timeout:g} s")
+            raise WorkerLost(f"Timeout: it took more than {timeout:g} s")
         if isinstance(reply, Exception):
             raise reply
         return reply
@@ -86,38 +87,39 @@ class Worker:
             self._process.wait(timeout=5)
         status = self._process.returncode or 0
         how = f"signal {-status}" if status < 0 else f"exit status {status}"
-        return f"The agent's worker process died ({how})"
+        return f"Its worker process died ({how})"
 
 
 def serve() -> None:
     """The worker's side: answer calls until the parent goes away."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # What the agent prints or reads must not touch the two pipes.
+    # What the method prints or reads must not touch the two pipes.
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(2, 1)
     if hasattr(os, "register_at_fork"):  # a child holding the pipe would hide this worker's death
         os.register_at_fork(after_in_child=lambda: os.dup2(nothing, replies.fileno()))
-    threading.Thread(target=_follow_parent, args=(os.getppid(),), daemon=True).start()
-    fitter = Fitter()
-    try:
-        while requests.peek(1):
-            method, arguments = pickle.load(requests)
+    inbox: queue.SimpleQueue = queue.SimpleQueue()
+    threading.Thread(target=_receive, args=(requests, inbox), daemon=True).start()
+    caller = Caller(Watch())
+    with suppress(BrokenPipeError):
+        while True:
+            request, arguments = pickle.loads(inbox.get())
             try:
-                reply = getattr(fitter, method)(*arguments)
-            except BenchError as error:
+                reply = getattr(caller, request)(*arguments)
+            except (BenchError, NeedsNewProcess) as error:
                 reply = error
             _send(replies, reply)
-    except BrokenPipeError:
-        pass
-    os._exit(0)  # without waiting for any thread that the agent left running
+    os._exit(0)  # without waiting for any thread that the method left running
 
 
-def _follow_parent(parent: int) -> None:
-    """Runs beside the agent, so that a worker in a long fit does not outlive a killed parent."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
+def _receive(requests: IO[bytes], inbox: queue.SimpleQueue) -> None:
+    """Runs beside the method. On every system the pipe closes when the parent dies, and a worker
+    in a long call must then not live on."""
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        while True:
+            inbox.put(pickle.load(requests))
+    os._exit(0)
 
 
 def _send(pipe: IO[bytes], message: Any) -> None:

@@ -6,19 +6,18 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from simudice_bench.files import write_atomically
 from simudice_bench.report import tables
 from simudice_bench.report.charts import style
 from simudice_bench.report.ope_section import ope_section
 from simudice_bench.report.tables import Cell, Table
 from simudice_bench.report.templating import render
 from simudice_bench.report.views import Group
+from simudice_bench.results.file_pairs import file_stem
 from simudice_bench.results.folder import Folder
-from simudice_bench.results.ope_results import read_ope_results
-from simudice_bench.results.results import Results
-from simudice_bench.results.standings import Standing
-from simudice_bench.results.text import csv_text, file_stem
-from simudice_bench.results.trials import AgentTrials
+from simudice_bench.results.trials import MethodTrials
+from simudice_bench.spreadsheet import csv_text
+from simudice_bench.tracks.agent_results import Results
+from simudice_bench.tracks.estimator_results import OpeResults
 
 SCORE_SENTENCE = (
     "A score is a learned policy's exact expected return, scaled so that 100 is the optimum and 0 "
@@ -42,7 +41,6 @@ GLOSSARY = {
     "policy that logged the data.",
     "Episodes to 90": "The smallest dataset size at which the mean score reaches 90, if one does.",
 }
-_REDRAWN = ("plots/curves-*.svg", "tables/standings-*.*", "tables/datasets-*.*")
 
 
 class Section(NamedTuple):
@@ -53,13 +51,13 @@ class Section(NamedTuple):
     files: dict[str, str]  # plots and tables, by their paths in the folder
 
 
-def write_pages(folder: Folder) -> Results:
-    """Redraw everything from the stored trials, and return those."""
+def write_pages(folder: Folder) -> None:
+    """Redraw everything from the stored trials."""
     with folder.locked():
-        results = Results(folder.read_agents())
+        results = Results(folder.read_all(Results.columns))
         sections = _further_sections(folder)
         groups = list(_groups(results))
-        shown = {a.name: a for group in groups for a in group.views[0].standings.agents}
+        shown = {a.name: a for group in groups for a in group.views[0].standings.methods}
         values = {
             "groups": groups,
             "sections": sections,
@@ -70,19 +68,13 @@ def write_pages(folder: Folder) -> Results:
         files = {name: render(name, **values) for name in ("index.html", "README.md")}
         for extra in (*map(_group_files, groups), *(section.files for section in sections)):
             files |= extra
-        for name, content in files.items():
-            write_atomically(folder.path / name, content)
-        for old in (path for pattern in _REDRAWN for path in folder.path.glob(pattern)):
-            outdated = old.relative_to(folder.path).as_posix() not in files
-            if outdated and old.suffix in (".svg", ".csv", ".tex"):
-                old.unlink()
-    return results
+        folder.write_derived(files)
 
 
 def _further_sections(folder: Folder) -> list[Section]:
     """The sections of the other tracks that have results in the folder."""
-    ope = read_ope_results(folder)
-    return [Section(*ope_section(ope))] if ope.estimators else []
+    ope = OpeResults(folder.read_all(OpeResults.columns))
+    return [Section(*ope_section(ope))] if ope.methods else []
 
 
 def _groups(results: Results) -> Iterator[Group]:
@@ -102,14 +94,16 @@ def _group_files(group: Group) -> dict[str, str]:
     by_dataset = ("dataset", "agent", "score", "low", "high", "expected_return")
     return {
         f"plots/curves-{stem}.svg": group.curves(),
-        f"tables/standings-{stem}.csv": csv_text(Standing._fields, view.standings.rows),
+        f"tables/standings-{stem}.csv": csv_text(
+            list(view.standings.rows[0]), (list(r.values()) for r in view.standings.rows)
+        ),
         f"tables/standings-{stem}.tex": view.table.latex(view.coverage),
         f"tables/datasets-{stem}.csv": csv_text(by_dataset, tables.dataset_scores(view.standings)),
         f"tables/datasets-{stem}.tex": tables.datasets_table(view.standings).latex(view.coverage),
     }
 
 
-def _provenance(agents: list[AgentTrials]) -> Table:
+def _provenance(agents: list[MethodTrials]) -> Table:
     def listed(values: dict, joint: str) -> Cell:
         return Cell(", ".join(f"{name}{joint}{value}" for name, value in values.items()))
 

@@ -2,15 +2,13 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from simudice_bench.data.suites import STANDARD_IDS
 from simudice_bench.report import escaping
 from simudice_bench.results.comparison import Comparison
-from simudice_bench.results.ope_scores import OpeStanding
-from simudice_bench.results.standings import TARGET_SCORE, Standing, Standings
+from simudice_bench.results.standings import Standings
 from simudice_bench.results.statistics import mean_interval
 
 MISSING = "n/a"
@@ -64,32 +62,48 @@ def interval(low: float, high: float, style: str = ".1f") -> Cell:
 
 def standings_table(standings: Standings) -> Table:
     rows = standings.rows
-    shared = Counter(row.rank for row in rows)
-    style = ".2f" if any(abs(row.expected_return) >= 2 for row in rows) else ".3f"
+    style = ".2f" if any(abs(row["expected_return"]) >= 2 for row in rows) else ".3f"
     columns = {
-        "Rank": [Cell(f"{r.rank}{' (tie)' * (shared[r.rank] > 1)}", r.rank) for r in rows],
-        "Agent": [Cell(r.agent) for r in rows],
-        "Score": [number(r.score) for r in rows],
-        "95% interval": [interval(r.low, r.high) for r in rows],
-        "IQM": [number(r.iqm) for r in rows],
-        "IQM interval": [interval(r.iqm_low, r.iqm_high) for r in rows],
-        "Return": [number(r.expected_return, style) for r in rows],
-        "Success": [number(r.success_rate, ".0%") for r in rows],
-        "At floor": [number(r.at_floor, ".0%") for r in rows],
-        "Below behaviour": [number(r.below_behavior, ".0%") for r in rows],
-        f"Episodes to {TARGET_SCORE}": [number(r.episodes_to_90, ".0f") for r in rows],
-        "Seeds": [number(r.seeds, ".0f") for r in rows],
+        "Agent": [Cell(r["agent"]) for r in rows],
+        "Score": [number(r["score"]) for r in rows],
+        "95% interval": [interval(r["low"], r["high"]) for r in rows],
+        "IQM": [number(r["iqm"]) for r in rows],
+        "IQM interval": [interval(r["iqm_low"], r["iqm_high"]) for r in rows],
+        "Worst tenth": [number(r["cvar"]) for r in rows],
+        "Improvement": [number(r["improvement"], ".2f") for r in rows],
+        "Return": [number(r["expected_return"], style) for r in rows],
+        "Success": [number(r["success_rate"], ".0%") for r in rows],
+        "At floor": [number(r["at_floor"], ".0%") for r in rows],
+        "Below behaviour": [number(r["below_behavior"], ".0%") for r in rows],
+        "Episodes to 90": [number(r["episodes_to_90"], ".0f") for r in rows],
     }
     return ranking_table(columns, rows)
 
 
-def ranking_table(columns: dict[str, list[Cell]], rows: Sequence[Standing | OpeStanding]) -> Table:
-    """`columns`, followed by failures and sources if any row has them to show."""
-    columns = dict(columns)
-    if any(row.failed for row in rows):
-        columns["Failed"] = [number(r.failed, ".0f") for r in rows]
-    if any(row.published for row in rows):
-        columns["Source"] = [Cell("published" if r.published else "run here") for r in rows]
+def ope_table(standings: Standings) -> Table:
+    rows = standings.rows
+    columns = {
+        "Estimator": [Cell(r["estimator"]) for r in rows],
+        "Error": [number(r["error"], ".3f") for r in rows],
+        "95% interval": [interval(r["low"], r["high"], ".3f") for r in rows],
+        "Rank correlation": [number(r["rank_correlation"], ".2f") for r in rows],
+        "Regret": [number(r["regret"], ".3f") for r in rows],
+    }
+    return ranking_table(columns, rows)
+
+
+def ranking_table(columns: dict[str, list[Cell]], rows: Sequence[dict]) -> Table:
+    """`columns` between the ranks and the seeds, then failures and sources if there are any."""
+    columns = {
+        "Rank": [number(r["rank"], ".0f") for r in rows],
+        "Range": [interval(r["rank_low"], r["rank_high"], ".0f") for r in rows],
+        **columns,
+        "Seeds": [number(r["seeds"], ".0f") for r in rows],
+    }
+    if any(row["failed"] for row in rows):
+        columns["Failed"] = [number(r["failed"], ".0f") for r in rows]
+    if any(row["published"] for row in rows):
+        columns["Source"] = [Cell("published" if r["published"] else "run here") for r in rows]
     return Table(list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)])
 
 
@@ -103,7 +117,7 @@ def dataset_scores(standings: Standings) -> list[tuple]:
             *map(float, mean_interval([block.metric("score")])),
             float(block.metric("expected_return").mean()),
         )
-        for agent in standings.agents
+        for agent in standings.methods
         for setting, block in zip(board.sizes, board.blocks(agent), strict=True)
     ]
 
@@ -115,26 +129,26 @@ def datasets_table(standings: Standings) -> Table:
         ["Agent", *(short_id(setting.id) for setting in board.sizes)],
         [
             [Cell(a.name), *(number(float(b.metric("score").mean())) for b in board.blocks(a))]
-            for a in standings.agents
+            for a in standings.methods
         ],
     )
 
 
 def comparison_table(comparison: Comparison) -> Table:
-    return Table(
-        ["Dataset", "Score", "95% interval", "Raw return", "Its interval", "P(higher)"],
-        [
-            [
-                Cell(short_id(row["dataset"])),
-                number(row["difference"], "+.1f"),
-                interval(row["low"], row["high"], "+.1f"),
-                number(row["return_difference"], "+.2f"),
-                interval(row["return_low"], row["return_high"], "+.2f"),
-                number(row["probability"], ".2f"),
-            ]
-            for row in comparison.dataset_rows
-        ],
-    )
+    rows, measure = comparison.dataset_rows, comparison.board.measure
+    style = f"+.{measure.digits}f"
+    columns = {
+        "Dataset": [Cell(short_id(r["dataset"])) for r in rows],
+        measure.name.title(): [number(r["difference"], style) for r in rows],
+        "95% interval": [interval(r["low"], r["high"], style) for r in rows],
+    }
+    if "return_difference" in rows[0]:
+        columns["Raw return"] = [number(r["return_difference"], "+.2f") for r in rows]
+        columns["Its interval"] = [
+            interval(r["return_low"], r["return_high"], "+.2f") for r in rows
+        ]
+    columns["P(better)"] = [number(r["probability"], ".2f") for r in rows]
+    return Table(list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)])
 
 
 def short_id(dataset_id: str) -> str:

@@ -1,1 +1,1 @@
-"""Stored trials and their statistics."""
+"""Trial files, read by their stored columns, and statistics. Nothing here knows a track."""

@@ -1,50 +1,63 @@
-"""Boards: sets of agents that ran on the same datasets and sizes, and so can be ranked."""
+"""Boards: sets of methods that ran on the same datasets and sizes, and so can be ranked."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from simudice_bench.data.suites import SUITES
-from simudice_bench.results.trials import SIZES, AgentTrials, Block, Setting
+import numpy as np
 
-Scope = frozenset[tuple[Setting, int]]  # datasets, each with sizes
+from simudice_bench.data import suites
+from simudice_bench.data.suites import DEFINITIONS, FRESH, SUITES
+from simudice_bench.results.trials import Block, MethodTrials, Scope, Setting
+
 OWN_DATASETS = "own datasets"
 
 
-def scope_of(agent: AgentTrials) -> Scope:
-    blocks = agent.blocks.items()
-    return frozenset((setting, size) for setting, block in blocks for size in block.sizes)
+@dataclass(frozen=True)
+class Measure:
+    """What a track's methods are ranked by."""
+
+    name: str
+    of: Callable[[Block], np.ndarray]  # (sizes, seeds)
+    bounds: tuple[float, float]
+    sign: int  # 1 if more is better, -1 if less is
+    unit: str  # as it follows a number in a sentence
+    digits: int
+    standard_sizes: Callable[[str], tuple[int, ...]]  # of a dataset, in a whole comparison
+
+
+def listed_suites() -> dict[str, tuple[str, ...]]:
+    """The suites, then their fresh collections, which rank apart."""
+    frozen = [name for name, suite in DEFINITIONS.items() if not suite.drawn_by]
+    return SUITES | {name + FRESH: tuple(each + FRESH for each in SUITES[name]) for name in frozen}
 
 
 def suite_of(setting: Setting) -> str:
-    return next((suite for suite, ids in SUITES.items() if setting.id in ids), OWN_DATASETS)
-
-
-def within(scope: Scope, ids: Iterable[str]) -> Scope:
-    wanted = set(ids)
-    return frozenset(cell for cell in scope if cell[0].id in wanted)
+    suite = suites.suite_of(setting.id)
+    return suite + FRESH * setting.id.endswith(FRESH) if suite else OWN_DATASETS
 
 
 @dataclass(frozen=True, eq=False)
 class Board:
     scope: Scope
-    agents: list[AgentTrials]
+    methods: list[MethodTrials]
+    measure: Measure
     whole: "Board | None" = None  # the board that this is one dataset of
 
     @classmethod
-    def over(cls, scope: Scope, candidates: Iterable[AgentTrials]) -> "Board":
+    def over(cls, scope: Scope, candidates: Iterable[MethodTrials], measure: Measure) -> "Board":
         """Of the candidates that cover all of `scope`; the first, where several share a name."""
-        agents: dict[str, AgentTrials] = {}
-        for agent in candidates:
-            if agent.name not in agents and scope <= scope_of(agent):
-                agents[agent.name] = agent
-        return cls(scope, list(agents.values()))
+        methods: dict[str, MethodTrials] = {}
+        for each in candidates:
+            if each.name not in methods and scope <= each.scope:
+                methods[each.name] = each
+        return cls(scope, list(methods.values()), measure)
 
     @cached_property
     def sizes(self) -> dict[Setting, tuple[int, ...]]:
         """Each dataset's sizes, with the datasets in their suites' order."""
-        standard = [dataset_id for ids in SUITES.values() for dataset_id in ids]
+        standard = [dataset_id for ids in listed_suites().values() for dataset_id in ids]
         places = {dataset_id: place for place, dataset_id in enumerate(standard)}
         sizes: dict[Setting, tuple[int, ...]] = {}
         for setting, size in sorted(
@@ -59,10 +72,21 @@ class Board:
         return tuple(sorted(size for size, count in counts.items() if count == len(self.sizes)))
 
     def only(self, setting: Setting) -> "Board":
-        return Board(frozenset((setting, size) for size in self.sizes[setting]), self.agents, self)
+        scope = frozenset((setting, size) for size in self.sizes[setting])
+        return Board(scope, self.methods, self.measure, self)
 
-    def blocks(self, agent: AgentTrials) -> list[Block]:
-        return [agent.blocks[setting].only(sizes) for setting, sizes in self.sizes.items()]
+    def blocks(self, method: MethodTrials) -> list[Block]:
+        return [method.block(setting, sizes) for setting, sizes in self.sizes.items()]
+
+    def grids(self, method: MethodTrials) -> list[np.ndarray]:
+        """The measure's (sizes, seeds) values on each dataset."""
+        if method not in self._grids:
+            self._grids[method] = [self.measure.of(block) for block in self.blocks(method)]
+        return self._grids[method]
+
+    @cached_property
+    def _grids(self) -> dict[MethodTrials, list[np.ndarray]]:
+        return {}
 
     @cached_property
     def suites(self) -> list[str]:
@@ -74,9 +98,10 @@ class Board:
         if self.whole:
             return self.whole.is_partial
         cells = {(setting.id, size) for setting, size in self.scope}
-        ids = [each for suite in self.suites for each in SUITES.get(suite, ())]
+        ids = [each for suite in self.suites for each in listed_suites().get(suite, ())]
         standard = {cell for cell in cells if cell[0] in ids}
-        return standard != {(each, size) for each in ids for size in SIZES}
+        sizes = self.measure.standard_sizes
+        return standard != {(each, size) for each in ids for size in sizes(each)}
 
     @cached_property
     def coverage(self) -> str:
@@ -91,10 +116,17 @@ class Board:
                 if suite == OWN_DATASETS:
                     parts.append(f"{count} of your own datasets")
                 else:
-                    share = "all" if count == len(SUITES[suite]) else f"{count} of the"
-                    parts.append(f"{share} {len(SUITES[suite])} datasets of the {suite} suite")
+                    total = len(listed_suites()[suite])
+                    share = "all" if count == total else f"{count} of the"
+                    parts.append(f"{share} {total} datasets of the {suite} suite")
             what = " and ".join(parts)
         sizes = ", ".join(map(str, sorted({size for _, size in self.scope})))
         ragged = len(self.scope) > len(settings) * len(self.common_sizes)
         text = f"{what}, at {sizes} episodes{' (not every size on each dataset)' * ragged}."
         return f"A partial comparison, on only {text}" if self.is_partial else f"On {text}"
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        """Sentences that belong beside its figures."""
+        said = [DEFINITIONS[name].caveat for name in self.suites if name in DEFINITIONS]
+        return list(dict.fromkeys(filter(None, said)))

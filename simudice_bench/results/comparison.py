@@ -1,6 +1,7 @@
-"""The paired comparison of two agents."""
+"""The paired comparison of two methods."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,25 +10,25 @@ import numpy as np
 
 from simudice_bench.results.boards import Board
 from simudice_bench.results.statistics import Interval, mean_interval
-from simudice_bench.results.trials import AgentTrials
+from simudice_bench.results.trials import MethodTrials
 
 if TYPE_CHECKING:
     import pandas as pd
 
 NOISE = 1e-9  # a smaller difference is rounding
+Pair = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """The first agent minus the second, on the seeds that both have."""
+    """The first method minus the second, in the board's measure, on the seeds that both have."""
 
     board: Board
-    first: AgentTrials
-    second: AgentTrials
+    first: MethodTrials
+    second: MethodTrials
 
     @property
     def difference(self) -> float:
-        """In mean score."""
         return float(self._interval.mean)
 
     @property
@@ -40,42 +41,35 @@ class Comparison:
 
     @property
     def seeds(self) -> int:
-        return min(first.shape[1] for first, _ in self._paired("score"))
+        return min(first.shape[1] for first, _ in self._measured)
 
     @property
     def sign(self) -> int:
         """1 if the first is significantly better, -1 if the second is, else 0."""
-        return (self.low > NOISE) - (self.high < -NOISE)
+        return self.board.measure.sign * ((self.low > NOISE) - (self.high < -NOISE))
 
-    @cached_property
+    @property
     def probability(self) -> float:
-        """That the first has the higher raw return on the same data. Ties count half."""
-        return float(np.mean([_wins(*pair) for pair in self._paired("expected_return")]))
+        """That the first does better on the same data. Ties count half."""
+        return float(np.mean([row["probability"] for row in self.dataset_rows]))
 
     @cached_property
     def dataset_rows(self) -> list[dict]:
         rows = []
-        pairs = zip(self._paired("score"), self._paired("expected_return"), strict=True)
-        for setting, (scores, returns) in zip(self.board.sizes, pairs, strict=True):
-            difference, low, high = map(float, mean_interval([scores[0] - scores[1]]))
-            raw = mean_interval([returns[0] - returns[1]])  # NaN if any trial failed
-            rows.append(
-                {
-                    "dataset": setting.id,
-                    "difference": difference,
-                    "low": low,
-                    "high": high,
-                    "return_difference": float(raw.mean),
-                    "return_low": float(raw.low),
-                    "return_high": float(raw.high),
-                    "probability": _wins(*returns),
-                }
-            )
+        for place, setting in enumerate(self.board.sizes):
+            difference, low, high = map(float, self._difference([self._measured[place]]))
+            row = {"dataset": setting.id, "difference": difference, "low": low, "high": high}
+            rows.append(row | self.further_columns(place))
         return rows
+
+    def further_columns(self, place: int) -> dict[str, float]:
+        """Of the dataset at this place on the board."""
+        first, second = self._measured[place][:: self.board.measure.sign]
+        return {"probability": wins(first, second)}
 
     @property
     def per_dataset(self) -> "pd.DataFrame":
-        """The differences in score and in raw return, indexed by dataset."""
+        """The differences, indexed by dataset."""
         import pandas as pd
 
         return pd.DataFrame(self.dataset_rows).set_index("dataset")
@@ -83,11 +77,12 @@ class Comparison:
     @property
     def verdict(self) -> str:
         """One plain sentence."""
-        first, second = self.first.name, self.second.name
-        digits = max(1, min(6, -math.floor(math.log10(abs(self.difference) or 1))))
+        first, second, measure = self.first.name, self.second.name, self.board.measure
+        needed = -math.floor(math.log10(abs(self.difference) or 1))
+        digits, unit = max(measure.digits, min(6, needed)), measure.unit
         if math.isnan(self.low):
             return (
-                f"{first} minus {second} is {self.difference:+.{digits}f} points, but one seed "
+                f"{first} minus {second} is {self.difference:+.{digits}f} {unit}, but one seed "
                 "gives no interval, so run more before you conclude anything."
             )
         interval = f"95% interval {self.low:+.{digits}f} to {self.high:+.{digits}f}"
@@ -95,31 +90,48 @@ class Comparison:
         if self.sign == 0:
             return (
                 f"The data cannot separate {first} from {second}: the difference is "
-                f"{self.difference:+.{digits}f} points {evidence}."
+                f"{self.difference:+.{digits}f} {unit} {evidence}."
             )
         word = "better" if self.sign > 0 else "worse"
         size = f"{abs(self.difference):.{digits}f}"
-        return f"{first} is {word} than {second} by {size} points {evidence}."
+        return f"{first} is {word} than {second} by {size} {unit} {evidence}."
+
+    @property
+    def coverage(self) -> str:
+        """Sentences on which trials were used."""
+        origins = [
+            f"{each.name}'s {'published trials' if each.published else 'trials in these results'}"
+            for each in (self.first, self.second)
+        ]
+        used = f"It uses {' and '.join(origins)}."
+        return " ".join([self.board.coverage, used, *self.board.caveats])
 
     def __repr__(self) -> str:
-        return f"{self.verdict} {self.board.coverage}"
+        return f"{self.verdict} {self.coverage}"
+
+    @cached_property
+    def _measured(self) -> list[Pair]:
+        return list(map(paired, self.board.grids(self.first), self.board.grids(self.second)))
 
     @cached_property
     def _interval(self) -> Interval:
-        return mean_interval([first - second for first, second in self._paired("score")])
+        return self._difference(self._measured)
 
-    def _paired(self, metric: str) -> list[tuple[np.ndarray, np.ndarray]]:
-        blocks = zip(self.board.blocks(self.first), self.board.blocks(self.second), strict=True)
-        return [
-            (first.metric(metric)[:, : second.seeds], second.metric(metric)[:, : first.seeds])
-            for first, second in blocks
-        ]
+    def _difference(self, pairs: Sequence[Pair]) -> Interval:
+        lowest, highest = self.board.measure.bounds
+        interval = mean_interval([first - second for first, second in pairs])
+        return interval.within(lowest - highest, highest - lowest)
 
 
-def exceeds(first: np.ndarray | float, second: np.ndarray) -> np.ndarray:
-    """Where a return is higher by more than rounding. Any return exceeds a failed trial's NaN."""
+def paired(first: np.ndarray, second: np.ndarray) -> Pair:
+    """Two (sizes, seeds) grids, cut to the seeds that both have."""
+    return first[:, : second.shape[1]], second[:, : first.shape[1]]
+
+
+def wins(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of trials where the first is higher. Ties count half, and NaN, a failure, loses."""
+    return float(0.5 + (_exceeds(first, second).mean() - _exceeds(second, first).mean()) / 2)
+
+
+def _exceeds(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (first - second > NOISE * np.abs(second)) | (np.isnan(second) & ~np.isnan(first))
-
-
-def _wins(first: np.ndarray, second: np.ndarray) -> float:
-    return float(0.5 + (exceeds(first, second).mean() - exceeds(second, first).mean()) / 2)

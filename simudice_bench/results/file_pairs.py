@@ -1,5 +1,7 @@
 """A JSON record and its CSV table, replaced together even if the writer is killed."""
 
+import hashlib
+import re
 from pathlib import Path
 
 from simudice_bench.files import write_atomically
@@ -30,3 +32,11 @@ def pair_stems(folder: Path) -> list[str]:
 def _paths(folder: Path, stem: str) -> list[Path]:
     names = f"{stem}.json", f"{stem}.csv", f".{stem}.json.next", f".{stem}.csv.next"
     return [folder / name for name in names]
+
+
+def file_stem(name: str) -> str:
+    """A file name that is safe on every system, and differs for different names."""
+    readable = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:60]
+    if readable == name and not re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", name):
+        return name
+    return f"{readable}_{hashlib.sha256(name.encode()).hexdigest()[:10]}"

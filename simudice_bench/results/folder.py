@@ -1,21 +1,25 @@
 """A results folder, which several runs may share and a kill cannot corrupt."""
 
+import hashlib
 import logging
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from simudice_bench.errors import BenchError
-from simudice_bench.results.file_pairs import current_pair, pair_stems, write_pair
-from simudice_bench.results.text import file_stem
-from simudice_bench.results.trial_files import NewerFormat, read_trials, record_json, trials_csv
-from simudice_bench.results.trials import AgentTrials
+from simudice_bench.files import write_atomically
+from simudice_bench.results.file_pairs import current_pair, file_stem, pair_stems, write_pair
+from simudice_bench.results.trial_files import read_trials, record_json, trials_csv
+from simudice_bench.results.trials import Columns, MethodTrials
 
 MARKER = "simudice-bench.txt"
 _MARKER_TEXT = "simudice-bench made this folder, and rewrites the pages in it.\n"
+_LISTED = re.compile(r"^([0-9a-f]{16}) ((?:[\w-]+/)?[\w.-]+)$", re.MULTILINE)
 log = logging.getLogger("simudice_bench")
 
 
@@ -24,7 +28,7 @@ class Folder:
         if not isinstance(path, str | os.PathLike):
             raise BenchError(f"A results folder is given by its path, not {path!r}.")
         self.path = Path(path).expanduser()
-        self._trials, self._progress = self.path / "trials", self.path / ".progress"
+        self._progress = self.path / ".progress"
 
     def check_ours(self) -> None:
         """Refuse a folder with someone else's files, which the pages could overwrite."""
@@ -57,11 +61,11 @@ class Folder:
             yield
 
     @contextmanager
-    def reserve(self, names: list[str]) -> Iterator[None]:
-        """Hold these agents for one run. Another run of any of them waits."""
+    def reserve(self, columns: Columns, names: list[str]) -> Iterator[None]:
+        """Hold these methods for one run. Another run of any of them waits."""
         with ExitStack() as stack:
             for name in sorted(names):
-                lock = FileLock(self.journal_path(name).with_suffix(".running"))
+                lock = FileLock(self.journal_path(columns, name).with_suffix(".running"))
                 try:
                     stack.enter_context(lock.acquire(timeout=0))
                 except Timeout:
@@ -69,32 +73,63 @@ class Folder:
                     stack.enter_context(lock)
             yield
 
-    def journal_path(self, name: str) -> Path:
-        return self._progress / f"{file_stem(name)}.jsonl"
+    def journal_path(self, columns: Columns, name: str) -> Path:
+        return self._progress / f"{file_stem(columns.folder)}.{file_stem(name)}.jsonl"
 
-    def write_agent(self, agent: AgentTrials) -> None:
+    def write(self, trials: MethodTrials) -> None:
+        place = self.path / trials.columns.folder
         with self.locked():
-            write_pair(self._trials, file_stem(agent.name), record_json(agent), trials_csv(agent))
+            write_pair(place, file_stem(trials.name), record_json(trials), trials_csv(trials))
 
-    def read_agent(self, name: str, *, damaged_ok: bool = False) -> AgentTrials | None:
-        with self.locked():
-            record, table = current_pair(self._trials, file_stem(name))
-            try:
-                return read_trials(record, table) if record.exists() else None
-            except BenchError as error:
-                if damaged_ok and not isinstance(error, NewerFormat):
-                    return None
-                raise
+    def read(self, columns: Columns, name: str) -> MethodTrials | None:
+        return next(iter(self.read_all(columns, [name])), None)
 
-    def read_agents(self, leaving_out: Iterable[str] = ()) -> list[AgentTrials]:
+    def read_all(self, columns: Columns, names: list[str] | None = None) -> list[MethodTrials]:
+        place = self.path / columns.folder
+        wanted = None if names is None else set(map(file_stem, names))
         with self.locked():
-            skipped = set(map(file_stem, leaving_out))
-            stems = [stem for stem in pair_stems(self._trials) if stem not in skipped]
-            agents = {stem: read_trials(*current_pair(self._trials, stem)) for stem in stems}
-        for stem, agent in agents.items():
-            if stem != (expected := file_stem(agent.name)):
+            stems = [stem for stem in pair_stems(place) if wanted is None or stem in wanted]
+            found = {stem: read_trials(*current_pair(place, stem), columns) for stem in stems}
+        for stem, trials in found.items():
+            if stem != (expected := file_stem(trials.name)):
                 raise BenchError(
-                    f"{self._trials / stem}.json holds {agent.name!r}, whose files are called "
+                    f"{place / stem}.json holds {trials.name!r}, whose files are called "
                     f"{expected}. Rename them, or move them out of the folder."
                 )
-        return list(agents.values())
+        return list(found.values())
+
+    def set_aside(self, trials: MethodTrials) -> Path:
+        """Keep trials that others are about to replace, in a results folder inside this one."""
+        with self.locked():
+            for number in count(1):
+                spare = Folder(self.path / "replaced" / str(number))
+                record = f"{trials.columns.folder}/{file_stem(trials.name)}.json"
+                if not (spare.path / record).exists():
+                    break
+            spare.claim()
+            spare.write(trials)
+        return spare.path
+
+    def write_derived(self, files: Mapping[str, str | bytes]) -> None:
+        """Write the pages, plots and tables, by their paths in the folder.
+
+        The marker lists them. One of the last list that is no longer among them is deleted,
+        unless someone has changed it.
+        """
+        contents = {
+            n: text.encode() if isinstance(text, str) else text for n, text in files.items()
+        }
+        with self.locked():
+            listed = (self.path / MARKER).read_text("utf-8", errors="replace")
+            for name, content in contents.items():
+                write_atomically(self.path / name, content)
+            for checksum, name in _LISTED.findall(listed):
+                old = self.path / name
+                if name not in files and old.is_file() and _checksum(old.read_bytes()) == checksum:
+                    old.unlink()
+            lines = [f"{_checksum(contents[name])} {name}\n" for name in sorted(contents)]
+            write_atomically(self.path / MARKER, _MARKER_TEXT + "".join(lines))
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -5,190 +5,250 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from simudice_bench.data.suites import SUITES
-from simudice_bench.errors import BenchError, check_choice, suggestion
+from simudice_bench.data.suites import FRESH
+from simudice_bench.errors import BenchError, check_choice, one_or_many, suggestion
 from simudice_bench.files import shipped
-from simudice_bench.results.boards import OWN_DATASETS, Board, Scope, scope_of, suite_of, within
+from simudice_bench.results.boards import OWN_DATASETS, Board, Measure, listed_suites, suite_of
 from simudice_bench.results.comparison import Comparison
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.standings import Standings
-from simudice_bench.results.trials import COLUMNS, AgentTrials, agree
+from simudice_bench.results.trials import Columns, MethodTrials, Outcome, Scope
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-def load_results(path: str | os.PathLike) -> "Results":
-    """The trials stored in a results folder."""
-    agents = Folder(path).read_agents()
-    if not agents:
-        raise BenchError(
-            f"{path} holds no finished trials. Make them with `simudice-bench run --out {path}`, "
-            "adding --resume if a run was cut short."
-        )
-    return Results(agents)
+Names = str | Iterable[str] | None
 
 
 @cache
-def published_agents() -> list[AgentTrials]:
-    agents = Folder(shipped("leaderboard")).read_agents()
-    return [replace(agent, published=True) for agent in agents]
+def published_trials(columns: Columns) -> list[MethodTrials]:
+    found = Folder(shipped("leaderboard")).read_all(columns)
+    return [replace(each, published=True) for each in found]
 
 
-class Results:
-    def __init__(self, agents: Sequence[AgentTrials], beside: Sequence[AgentTrials] = ()) -> None:
-        """`beside` are the other agents in the same folder, which rank with these."""
-        self.agents = list(agents)
-        self._stored = [*agents, *beside]
+class TrackResults:
+    """Each track's subclass says how its trials are stored, ranked and compared."""
+
+    columns: ClassVar[Columns]
+    measure: ClassVar[Measure]
+    command: ClassVar[str]  # that makes such trials
+    standings_of: ClassVar[type[Standings]] = Standings
+    comparison_of: ClassVar[type[Comparison]] = Comparison
+
+    def __init__(
+        self, methods: Sequence[MethodTrials], beside: Sequence[MethodTrials] = ()
+    ) -> None:
+        """`beside` are the other trials in the same folder, which rank with these."""
+        self.methods = list(methods)
+        self._stored = [*methods, *beside]
+
+    @classmethod
+    def load(cls, path: str | os.PathLike) -> Self:
+        if methods := Folder(path).read_all(cls.columns):
+            return cls(methods)
+        raise BenchError(
+            f"{path} holds no finished trials of an {cls.columns.method}. Make them with "
+            f"`simudice-bench {cls.command} --out {path}`, adding --resume if a run was cut short."
+        )
 
     def __repr__(self) -> str:
-        return f"<Results of {', '.join(agent.name for agent in self.agents)}>"
+        return f"<{type(self).__name__} of {', '.join(each.name for each in self.methods)}>"
 
     @cached_property
     def trials(self) -> "pd.DataFrame":
-        """One row for each trial of this run. `error` is empty unless the trial failed."""
+        """The rows of this run's trial files. `error` is empty unless the trial failed."""
         import pandas as pd
 
-        return pd.DataFrame([row for agent in self.agents for row in agent.rows()], columns=COLUMNS)
+        rows = [row for each in self.methods for row in each.rows()]
+        return pd.DataFrame(rows, columns=self.columns.header)
 
     @property
     def failures(self) -> dict[str, int]:
-        """The number of failed trials of each agent that has any."""
-        counts = {a.name: sum(int(b.failed.sum()) for b in a.blocks.values()) for a in self.agents}
-        return {name: count for name, count in counts.items() if count}
+        """The number of failed trials of each method that has any."""
+        return {name: len(errors) for name, errors in self.errors.items()}
+
+    @cached_property
+    def errors(self) -> dict[str, list[str]]:
+        """The messages of those trials."""
+        found = {
+            each.name: [text for cell in each.cells.values() for text in cell.errors.flat if text]
+            for each in self.methods
+        }
+        return {name: errors for name, errors in found.items() if errors}
 
     def standings(
-        self,
-        suite: str | None = None,
-        datasets: Iterable[str] | None = None,
-        published: bool = True,
+        self, suite: Names = None, datasets: Names = None, published: bool | Names = True
     ) -> "pd.DataFrame":
-        """Best first, on the datasets and sizes that all of these agents share.
+        """Best first, on the datasets and sizes that all of these methods share.
 
-        Published agents that cover them are ranked too. `.attrs["coverage"]` says what is covered.
+        Published methods that cover them are ranked too: all, none, or those named.
+        `.attrs["coverage"]` says what is covered.
         """
         import pandas as pd
 
-        scope = self._shared_scope(self.agents, suite, datasets)
-        board = Board.over(scope, self.candidates if published else self._stored)
-        frame = pd.DataFrame(Standings(board).rows).set_index("agent")
-        frame.attrs["coverage"] = board.coverage
+        board = self.board(suite, datasets, published)
+        frame = pd.DataFrame(self.standings_of(board).rows).set_index(self.columns.method)
+        frame.attrs["coverage"] = " ".join([board.coverage, *board.caveats])
         return frame
 
+    def board(
+        self, suite: Names = None, datasets: Names = None, published: bool | Names = True
+    ) -> Board:
+        """The methods and trials behind `standings`."""
+        wanted = self._wanted(self.methods, suite, datasets)
+        scopes = [scope for each in self.methods if (scope := each.scope & wanted)]
+        if not scopes:
+            raise BenchError(f"No {self.columns.method} here has trials on those datasets.")
+        if not (shared := frozenset.intersection(*scopes)):
+            raise _apart(self.methods)
+        if isinstance(published, bool) or published is None:
+            return Board.over(shared, self.candidates if published else self._stored, self.measure)
+        names = {self.find(name).name for name in one_or_many(published)}
+        named = [each for each in self.candidates if each.name in names]
+        board = Board.over(shared, [*self._stored, *named], self.measure)
+        if absent := names - {each.name for each in board.methods}:
+            raise BenchError(
+                f"{min(absent)} has no trials on these datasets and sizes. Run it too."
+            )
+        return board
+
     def compare(
-        self,
-        first: str,
-        second: str,
-        suite: str | None = None,
-        datasets: Iterable[str] | None = None,
+        self, first: str, second: str, suite: Names = None, datasets: Names = None
     ) -> Comparison:
         """`first` minus `second`, paired on the datasets, sizes and seeds that both have."""
-        # A built-in agent may be here twice, run on a part and published whole.
+        # A built-in method may be here twice, run on a part and published whole.
         names = self.find(first).name, self.find(second).name
-        versions = [[agent for agent in self.candidates if agent.name == name] for name in names]
-        pair = list(max(product(*versions), key=_paired_trials))
-        scope = self._shared_scope(pair, suite, datasets, each_needed=True)
-        if all(agent.published for agent in pair) and not (suite or datasets):
-            scope = scope & frozenset().union(*map(scope_of, self.agents)) or scope
-        return Comparison(Board(scope, pair), *pair)
+        versions = [[each for each in self.candidates if each.name == name] for name in names]
+        everything = [*versions[0], *versions[1]]
+        wanted = self._wanted(everything, suite, datasets)
+        if ran := frozenset().union(*(each.scope for each in self.methods)) & wanted:
+            # It answers about the run, unless neither took part and the published ones cannot.
+            took_part = any(each.scope & ran for each in everything if not each.published)
+            if took_part or any(a.scope & b.scope & ran for a, b in product(*versions)):
+                wanted = ran
 
-    def find(self, name: str) -> AgentTrials:
-        """By name, by spec, or by the `Name` of `file.py:Name` if only one agent has it."""
+        def merit(pair: tuple[MethodTrials, ...]) -> tuple[int, ...]:
+            shared = pair[0].scope & pair[1].scope & wanted
+            run_here = sum(not each.published for each in pair)
+            trials = sum(min(len(each.cells[place].values) for each in pair) for place in shared)
+            both_rerun = run_here == 2 and len(everything) > 3
+            return bool(shared), both_rerun, bool(run_here), trials, run_here
+
+        pair = max(product(*versions), key=merit)
+        if not (scope := pair[0].scope & pair[1].scope & wanted):
+            raise _apart(pair)
+        return self.comparison_of(Board(scope, list(pair), self.measure), *pair)
+
+    def compare_by_suite(
+        self, first: str, second: str, suite: Names = None, datasets: Names = None
+    ) -> list[Comparison]:
+        """`compare`, with a verdict for each suite."""
+        whole = self.compare(first, second, suite, datasets)
+        scopes = [
+            frozenset(place for place in whole.board.scope if suite_of(place[0]) == name)
+            for name in whole.board.suites
+        ]
+        return [replace(whole, board=replace(whole.board, scope=scope)) for scope in scopes]
+
+    def find(self, name: str) -> MethodTrials:
+        """By name, by spec, or by the `Name` of `file.py:Name` if only one method has it."""
+        noun = self.columns.method
         if not isinstance(name, str):
-            raise BenchError(f"Give an agent's name, not {name!r}.")
-        agents = {agent.name: agent for agent in reversed(self.candidates)}
-        if name in agents:
-            return agents[name]
+            raise BenchError(f"Give an {noun}'s name, not {name!r}.")
+        methods = {each.name: each for each in reversed(self.candidates)}
+        if name in methods:
+            return methods[name]
         spec = name.replace("\\", "/").replace(", ", ",")
         matches = [
-            agent
-            for known, agent in agents.items()
-            if spec in (agent.identity["spec"], known, known.partition(":")[2])
+            each
+            for known, each in methods.items()
+            if spec in (each.identity["spec"], known, known.partition(":")[2])
             or spec.endswith(f"/{known}")
         ]
         if len(matches) == 1:
             return matches[0]
         raise BenchError(
-            f"{'Several agents match' if matches else 'No agent is called'} {name!r}."
-            f"{suggestion(name, agents)} Choose from: {', '.join(sorted(agents))}."
+            f"{f'Several {noun}s match' if matches else f'No {noun} is called'} {name!r}."
+            f"{suggestion(name, methods)} Choose from: {', '.join(sorted(methods))}."
         )
 
     @cached_property
-    def candidates(self) -> list[AgentTrials]:
-        """These agents, then the published ones; one that merely shares a name is told apart."""
-        namesakes = {agent.name: agent for agent in self._stored}
+    def candidates(self) -> list[MethodTrials]:
+        """These methods, then the published ones; one that merely shares a name is told apart."""
+        namesakes = {each.name: each for each in self._stored}
         return self._stored + [
-            replace(agent, name=f"{agent.name} (published)")
-            if agent.name in namesakes and not _is_same_agent(agent, namesakes[agent.name])
-            else agent
-            for agent in published_agents()
+            replace(each, name=f"{each.name} (published)")
+            if each.name in namesakes and not _is_same(namesakes[each.name], each)
+            else each
+            for each in published_trials(self.columns)
         ]
 
     def boards(self) -> list[Board]:
-        """Suite by suite, each distinct ranking that these agents are part of, widest first."""
+        """Suite by suite, each distinct ranking that these methods are part of, widest first."""
+        settings = {setting for each in self.methods for setting, _ in each.scope}
+        suites = {setting: suite_of(setting) for setting in settings}
+        others = {each.scope for each in self.candidates}
         boards = []
-        for suite in (*SUITES, OWN_DATASETS):
+        for suite in [each for each in (*listed_suites(), OWN_DATASETS) if each in suites.values()]:
             covered = {
-                frozenset(cell for cell in scope_of(agent) if suite_of(cell[0]) == suite)
-                for agent in self.agents
-            } - {frozenset()}
-            others = {scope_of(agent) for agent in self.candidates}
+                frozenset(place for place in scope if suites[place[0]] == suite)
+                for scope in {each.scope for each in self.methods}
+            }
             scopes = covered | {scope & other for scope in covered for other in others}
             chosen: list[Board] = []
             for scope in sorted(filter(None, scopes), key=lambda s: (-len(s), sorted(s))):
-                board = Board.over(scope, self.candidates)
-                names = {agent.name for agent in board.agents}
-                # A narrower board earns its place by bringing more agents together.
+                board = Board.over(scope, self.candidates, self.measure)
+                names = {each.name for each in board.methods}
+                # A narrower board earns its place by bringing more methods together.
                 if not any(
-                    scope < wider.scope and names <= {agent.name for agent in wider.agents}
+                    scope < wider.scope and names <= {each.name for each in wider.methods}
                     for wider in chosen
                 ):
                     chosen.append(board)
             boards += chosen
         return boards
 
-    def _shared_scope(
-        self,
-        agents: list[AgentTrials],
-        suite: str | None,
-        datasets: Iterable[str] | None,
-        each_needed: bool = False,
-    ) -> Scope:
-        scopes = [scope_of(agent) for agent in agents]
-        if suite is not None:
-            check_choice("suite", suite, SUITES)
-            scopes = [within(scope, SUITES[suite]) for scope in scopes]
-        if datasets is not None:
-            ids = [datasets] if isinstance(datasets, str) else list(datasets)
-            known = sorted({setting.id for agent in agents for setting in agent.blocks})
-            for dataset_id in ids:
-                check_choice("dataset", dataset_id, known)
-            scopes = [within(scope, ids) for scope in scopes]
-        scopes = scopes if each_needed else [scope for scope in scopes if scope]
-        if not scopes:
-            raise BenchError("No agent here has trials on those datasets. Run them first.")
-        if shared := frozenset.intersection(*scopes):
-            return shared
-        raise BenchError(
-            f"{', '.join(agent.name for agent in agents)} have no trials on the same data (by "
-            "checksum), protocol and size, so they cannot be ranked together. Choose a suite or "
-            "datasets that they share, or run them on the same ones."
-        )
+    def _wanted(self, methods: Sequence[MethodTrials], suite: Names, datasets: Names) -> Scope:
+        """The part of the methods' trials that the two options select."""
+        scope: Scope = frozenset().union(*(each.scope for each in methods))
+        known = sorted({setting.id for setting, _ in scope})
+        # A plain name stands for the fresh collections where the run has only those.
+        ran = {setting.id for each in self.methods for setting, _ in each.scope}
+        options: list[tuple[str, Any, dict]] = [
+            ("suite", suite, listed_suites()),
+            ("dataset", datasets, {name: [name] for name in known}),
+        ]
+        for noun, given, members in options:
+            if given is None:
+                continue
+            ids: set[str] = set()
+            for name in one_or_many(given):
+                fresh = members.get(f"{name}{FRESH}", ())
+                if ran.isdisjoint(fresh) or not ran.isdisjoint(members.get(name, ())):
+                    check_choice(noun, name, members)
+                    fresh = members[name]
+                ids.update(fresh)
+            scope = frozenset(place for place in scope if place[0].id in ids)
+        return scope
 
 
-def _paired_trials(pair: tuple[AgentTrials, ...]) -> int:
-    shared = frozenset.intersection(*map(scope_of, pair))
-    return sum(min(agent.blocks[setting].seeds for agent in pair) for setting, _ in shared)
+def _apart(methods: Iterable[MethodTrials]) -> BenchError:
+    return BenchError(
+        f"{', '.join(each.name for each in methods)} have no trials on the same data (by "
+        "checksum), protocol and size, so they cannot be ranked together. Choose a suite or "
+        "datasets that they share, or run them on the same ones."
+    )
 
 
-def _is_same_agent(one: AgentTrials, other: AgentTrials) -> bool:
-    """The same spec, and the same results where both have one: a built-in may have been edited."""
-    for setting in one.blocks.keys() & other.blocks.keys():
-        blocks = one.blocks[setting], other.blocks[setting]
-        sizes = tuple(size for size in blocks[0].sizes if size in blocks[1].sizes)
-        seeds = min(block.seeds for block in blocks)
-        if not agree(*(block.only(sizes).values[:, :seeds] for block in blocks)):
+def _is_same(own: MethodTrials, published: MethodTrials) -> bool:
+    """The same spec and settings, and the same results where both have one."""
+    for place in own.scope & published.scope:
+        cells = own.cells[place], published.cells[place]
+        seeds = min(len(cell.values) for cell in cells)
+        first, second = (Outcome(cell.values[:seeds], cell.errors[:seeds]) for cell in cells)
+        if not first.matches(second):
             return False
-    return one.identity["spec"] == other.identity["spec"]
+    settings = [each.identity["parameters"].items() for each in (own, published)]
+    return own.identity["spec"] == published.identity["spec"] and settings[0] <= settings[1]

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
+FEW_SEEDS = 10  # fewer than these, in all, often agree by chance
 
 
 class Interval(NamedTuple):
@@ -15,6 +16,10 @@ class Interval(NamedTuple):
     mean: Any
     low: Any
     high: Any
+
+    def within(self, lowest: float, highest: float) -> "Interval":
+        """Cut to the range that the mean must lie in, which cannot lower its coverage."""
+        return Interval(self.mean, np.maximum(self.low, lowest), np.minimum(self.high, highest))
 
 
 def stratified_interval(strata: Sequence[np.ndarray]) -> Interval:
@@ -32,6 +37,29 @@ def stratified_interval(strata: Sequence[np.ndarray]) -> Interval:
     freedom = 1 / np.maximum((shares**2 / (counts - 1)).sum(axis=-1), 1e-9)
     margin = stdtrit(freedom, (1 + CONFIDENCE) / 2) * np.sqrt(total) / len(strata)
     return Interval(mean, mean - margin, mean + margin)
+
+
+def bounded_interval(strata: Sequence[np.ndarray], lowest: float, highest: float) -> Interval:
+    """`stratified_interval` for values that lie between two bounds.
+
+    A few seeds that all agree would give no width. They leave room for the largest share of other
+    seeds that they could all have missed, anywhere between the bounds.
+    """
+    mean, low, high = stratified_interval(strata).within(lowest, highest)
+    seeds = sum(stratum.shape[-1] for stratum in strata)
+    missed = (1 - (1 - CONFIDENCE) ** (1 / seeds)) * (seeds < FEW_SEEDS) * (high - low < 1e-9)
+    return Interval(mean, low - missed * (mean - lowest), high + missed * (highest - mean))
+
+
+def worst_tenth(grids: Sequence[np.ndarray]) -> float:
+    """The mean of the lowest tenth of the seeds (rounded up), averaged over sizes and datasets."""
+    return float(np.mean([np.sort(g)[:, : -(-g.shape[1] // 10)].mean() for g in grids]))
+
+
+def known_mean(grids: Sequence[np.ndarray]) -> float:
+    """Over datasets, of each dataset's mean, leaving out NaN."""
+    known = [values.mean() for grid in grids if (values := grid[~np.isnan(grid)]).size]
+    return float(np.mean(known)) if known else np.nan
 
 
 def mean_interval(grids: Sequence[np.ndarray]) -> Interval:

@@ -1,7 +1,8 @@
-"""Trials in memory, and the protocol's constants."""
+"""Trials in memory. A method is an agent or an estimator; a trial is one call of it."""
 
 import math
 import platform
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -11,17 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simudice_bench import __version__
-from simudice_bench.mdp.scale import scale_return
-
-# Goes up with any change to what a trial draws or how it is scored. Trials of different protocols
-# are never ranked together.
-PROTOCOL = 1
-SIZES = (5, 10, 20, 50, 100, 200, 500)
-SEEDS = 20
-
-METRICS = ("expected_return", "success_rate", "per_step_reward", "score")
-COLUMNS = ("agent", "dataset", "episodes", "seed", *METRICS, "error")
-FAILED = (math.nan, math.nan, math.nan, 0.0)
 
 
 def rounded(value: float, digits: int = 12) -> float:
@@ -29,7 +19,7 @@ def rounded(value: float, digits: int = 12) -> float:
     return float(f"{value:.{digits}g}") + 0.0
 
 
-def agree(old: tuple | np.ndarray, new: tuple | np.ndarray) -> bool:
+def agree(old: Any, new: Any) -> bool:
     """Whether two computations match. Processors differ in the last bits of exp and log."""
     return np.allclose(old, new, rtol=1e-6, atol=1e-6, equal_nan=True)
 
@@ -43,22 +33,39 @@ def _installed() -> dict[str, str]:
     return {name: version(name) for name in ("gymnasium", "minari", "numba", "numpy", "scipy")}
 
 
+@dataclass(frozen=True)
+class Columns:
+    """How a track's trials are stored."""
+
+    method: str  # what it calls a method
+    folder: str  # in a results folder
+    metrics: tuple[str, ...]
+    case: str = ""  # what it calls the parts of a trial, if each has a row of its own
+    cases: tuple[str, ...] = ("",)
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return "dataset", "episodes", "seed", *filter(None, [self.case])
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return self.method, *self.keys, *self.metrics, "error"
+
+
 @dataclass(frozen=True, order=True)
 class Setting:
-    """A dataset and how it is scored. Trials are comparable only within one setting."""
+    """A source of data and how it is scored. Trials are comparable only within one setting."""
 
     id: str
     checksum: str
-    environment: str  # the checksum of its table
-    horizon: int
-    protocol: int
-    floor: float = field(compare=False)
-    optimum: float = field(compare=False)
-    behavior_return: float = field(compare=False)
-
-    @property
-    def behavior_score(self) -> float:
-        return scale_return(self.behavior_return, self.floor, self.optimum)
+    protocol: int  # goes up with any change to what a trial draws or how it is scored
+    environment: str = ""  # the checksum of its table; empty where each seed draws one
+    horizon: int = 0  # 0 where the scores do not depend on one
+    policies: str = ""  # the checksum of any that a method is given
+    # Returns, where they are the same for every seed.
+    floor: float = field(default=math.nan, compare=False)
+    optimum: float = field(default=math.nan, compare=False)
+    behavior_return: float = field(default=math.nan, compare=False)
 
 
 class TrialKey(NamedTuple):
@@ -66,63 +73,100 @@ class TrialKey(NamedTuple):
     episodes: int
     seed: int
 
+    def __str__(self) -> str:
+        return f"{self.setting.id}, {self.episodes} episodes, seed {self.seed}"
+
 
 class Outcome(NamedTuple):
-    values: tuple[float, ...]  # one for each of METRICS
-    error: str  # empty unless the trial failed
+    """Of one trial. With a leading axis, of seeds 0, 1 and so on."""
+
+    values: Any  # (cases, metrics); NaN where there is none
+    errors: Any  # (cases,) strings, empty unless it failed
+
+    def matches(self, other: "Outcome") -> bool:
+        """Leaves out a metric that one of them lacks, as an older release's trials may."""
+        old, new = np.asarray(self.values), np.asarray(other.values)
+        both = ~(np.isnan(old) | np.isnan(new))
+        failed = [np.asarray(each.errors) != "" for each in (self, other)]
+        return np.array_equal(*failed) and agree(old[both], new[both])
+
+
+Scope = frozenset[tuple[Setting, int]]  # settings, each with sizes
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """One agent's trials in one setting: every size with seeds 0, 1, and so on."""
+    """One method's trials in one setting: some sizes, each with the same seeds."""
 
+    columns: Columns
     sizes: tuple[int, ...]
-    values: np.ndarray  # (sizes, seeds, metrics)
-    errors: np.ndarray  # (sizes, seeds) strings
-
-    @classmethod
-    def gather(
-        cls, setting: Setting, sizes: tuple[int, ...], seeds: int, found: Mapping[TrialKey, Outcome]
-    ) -> "Block":
-        grid = [[found[TrialKey(setting, size, seed)] for seed in range(seeds)] for size in sizes]
-        values = np.array([[outcome.values for outcome in row] for row in grid], np.float64)
-        return cls(sizes, values, np.array([[each.error for each in row] for row in grid], object))
+    values: np.ndarray  # (sizes, seeds, cases, metrics)
+    errors: np.ndarray  # (sizes, seeds, cases)
 
     @property
     def seeds(self) -> int:
         return self.values.shape[1]
 
-    @cached_property
+    @property
     def failed(self) -> np.ndarray:
-        return self.errors != ""
+        return self._by_case(self.errors != "")
 
     def metric(self, name: str) -> np.ndarray:
-        """(sizes, seeds)"""
-        return self.values[:, :, METRICS.index(name)]
+        """(sizes, seeds), with a third axis where the track has cases."""
+        return self._by_case(self.values[..., self.columns.metrics.index(name)])
 
-    def only(self, sizes: tuple[int, ...]) -> "Block":
-        if sizes == self.sizes:
-            return self
-        rows = [self.sizes.index(size) for size in sizes]
-        return Block(sizes, self.values[rows], self.errors[rows])
+    def _by_case(self, array: np.ndarray) -> np.ndarray:
+        return array if self.columns.case else array[..., 0]
 
 
 @dataclass(frozen=True, eq=False)
-class AgentTrials:
+class MethodTrials:
     name: str
-    identity: dict[str, Any]  # spec (None for an agent in memory), parameters and library versions
-    sources: dict[str, str]  # checksums of the agent's modules
-    blocks: dict[Setting, Block]
+    columns: Columns
+    # Its spec (None for a method in memory), parameters, versions, and what it says of itself.
+    identity: dict[str, Any]
+    inputs: dict[str, str]  # checksums of the method's modules, and of the files that it read
+    cells: Mapping[tuple[Setting, int], Outcome]  # the seeds of each setting and size
     published: bool = False
+    _blocks: dict = field(default_factory=dict, init=False, repr=False)
 
-    def outcomes(self) -> Iterator[tuple[TrialKey, Outcome]]:
-        for setting in sorted(self.blocks):
-            block = self.blocks[setting]
-            for size, values, errors in zip(block.sizes, block.values, block.errors, strict=True):
-                for seed, row in enumerate(values.tolist()):
-                    yield TrialKey(setting, size, seed), Outcome(tuple(row), errors[seed])
+    @cached_property
+    def scope(self) -> Scope:
+        return frozenset(self.cells)
+
+    def block(self, setting: Setting, sizes: tuple[int, ...]) -> Block:
+        """With the seeds that all of these sizes have."""
+        if (setting, sizes) not in self._blocks:
+            cells = [self.cells[setting, size] for size in sizes]
+            seeds = min(len(cell.values) for cell in cells)
+            arrays = [np.array([cell[part][:seeds] for cell in cells]) for part in range(2)]
+            self._blocks[setting, sizes] = Block(self.columns, sizes, *arrays)
+        return self._blocks[setting, sizes]
+
+    def outcomes(self) -> dict[TrialKey, Outcome]:
+        return {
+            TrialKey(*place, seed): Outcome(*outcome)
+            for place, cell in sorted(self.cells.items())
+            for seed, outcome in enumerate(zip(*(part.tolist() for part in cell), strict=True))
+        }
 
     def rows(self) -> Iterator[tuple]:
-        """One tuple of COLUMNS for each trial."""
-        for (setting, size, seed), (values, error) in self.outcomes():
-            yield self.name, setting.id, size, seed, *values, error
+        """One tuple for each line of the trial file."""
+        labels = [(case,) if self.columns.case else () for case in self.columns.cases]
+        for (setting, size, seed), outcome in self.outcomes().items():
+            for label, values, error in zip(labels, *outcome, strict=True):
+                yield self.name, setting.id, size, seed, *label, *values, error
+
+
+def gather(outcomes: Mapping[TrialKey, Outcome]) -> dict[tuple[Setting, int], Outcome]:
+    """The cells of `MethodTrials`. Each setting and size must have seeds 0, 1 and so on."""
+    found: dict[tuple[Setting, int], dict[int, Outcome]] = defaultdict(dict)
+    for (setting, size, seed), outcome in outcomes.items():
+        found[setting, size][seed] = outcome
+    return {
+        place: Outcome(
+            np.array([seeds[seed].values for seed in range(len(seeds))], np.float64),
+            np.array([seeds[seed].errors for seed in range(len(seeds))], object),
+        )
+        for place, seeds in found.items()
+    }

@@ -11,6 +11,7 @@ import pytest
 
 import simudice_bench as sb
 from simudice_bench.harness.specs import parse_spec
+from simudice_bench.tracks.agents import agent_registry
 from support import LAKE, SMALL, RandomMDP, contents, random_policy
 
 
@@ -26,7 +27,8 @@ def test_a_trial_is_a_sample_a_fit_and_an_exact_score():
     trials = sb.benchmark("bc", **SMALL).trials
     assert list(trials.columns) == [
         *("agent", "dataset", "episodes", "seed"),
-        *("expected_return", "success_rate", "per_step_reward", "score", "error"),
+        *("expected_return", "success_rate", "per_step_reward", "score"),
+        *("improvement", "behavior_score", "training_score", "error"),
     ]
     assert len(trials) == 6
     for row in trials.itertuples():
@@ -34,6 +36,11 @@ def test_a_trial_is_a_sample_a_fit_and_an_exact_score():
         expected = sb.evaluate(sb.make_agent("bc").fit(sample, None), "frozenlake")
         assert row.per_step_reward == pytest.approx(expected.per_step_reward, rel=1e-11)
         assert (row.score, row.error) == (pytest.approx(expected.score), "")
+        logged = sb.evaluate(sb.load_dataset(LAKE).origin.behavior, "frozenlake")
+        gain = (expected.expected_return - logged.expected_return) / (1 - logged.expected_return)
+        assert (row.improvement, row.behavior_score) == pytest.approx(
+            (gain, logged.score), rel=1e-5
+        )
 
 
 def test_files_are_identical_for_any_number_of_jobs(tmp_path):
@@ -186,7 +193,7 @@ def test_every_way_of_naming_an_agent(here):
     found = returns(sb.benchmark(list(agents), **SMALL, jobs=2))
     for spec, odds in agents.items():
         expected = sb.evaluate([np.divide(odds, sum(odds))] * 16, "frozenlake").expected_return
-        assert found[parse_spec(spec).name] == pytest.approx([expected] * 6)
+        assert found[parse_spec(spec, agent_registry()).name] == pytest.approx([expected] * 6)
 
 
 def test_a_script_without_a_main_guard_and_an_entry_point(here):
@@ -209,8 +216,10 @@ def test_a_script_without_a_main_guard_and_an_entry_point(here):
 
 
 def test_spec_values():
-    spec = parse_spec("a [b]/c.py:F[x=1, y=1e-3, z=true, s=all, t='a,b', u=[1, 2], n=None]")
-    assert spec.target == "a [b]/c.py:F"
+    spec = parse_spec(
+        "a [b]/c.py:F[x=1, y=1e-3, z=true, s=all, t='a,b', u=[1, 2], n=None]", agent_registry()
+    )
+    assert (spec.location, spec.attribute) == ("a [b]/c.py", "F")
     assert list(spec.parameters.values()) == [1, 0.001, True, "all", "a,b", [1, 2], None]
 
 
@@ -261,3 +270,31 @@ LOCK = threading.Lock()
 def test_bad_input(agents, options, message):
     with pytest.raises(sb.BenchError, match=message):
         sb.benchmark(agents, **{**SMALL, **options})
+
+
+def test_several_suites_fresh_collections_and_a_verdict_for_each(here):
+    options = {"episodes": [10], "seeds": 2, "out": "out"}
+    results = sb.benchmark(["bc", noisy], suite=["paper", "suboptimal"], **options)
+    verdicts = results.compare_by_suite("noisy", "bc")
+    assert [(each.board.suites, len(each.dataset_rows)) for each in verdicts] == [
+        (["paper"], 9),
+        (["suboptimal"], 6),
+    ]
+    assert verdicts[1].difference == results.compare("noisy", "bc", "suboptimal").difference
+    assert "conditional on the published episodes" in verdicts[0].coverage
+
+    fresh = sb.benchmark("bc", datasets=[LAKE], fresh=True, **options)
+    assert list(fresh.standings("paper").index) == ["bc"]
+    assert "conditional" not in fresh.standings().attrs["coverage"]
+    stored = sb.load_results("out").trials.query("agent == 'bc'").groupby("dataset").size()
+    assert (stored[LAKE], stored[f"{LAKE}+fresh"]) == (2, 2)
+
+
+def test_a_drawn_trial_is_scored_on_its_own_seeds_world():
+    world = "simudice/garnet/softmax-v0"
+    for row in sb.benchmark("bc", datasets=[world], episodes=20, seeds=3).trials.itertuples():
+        data = sb.load_dataset(world, seed=row.seed)
+        policy = sb.make_agent("bc").fit(data.sample(20, row.seed), None)
+        assert row.score == pytest.approx(sb.evaluate(policy, data).score)
+        logged = sb.evaluate(data.origin.behavior, data)
+        assert row.behavior_score == pytest.approx(logged.score, rel=1e-5)

@@ -80,7 +80,7 @@ def test_resume_ends_with_the_files_of_an_unbroken_run(here, fits, stop):
         journal.write('{"trial": [0, 2')  # as a kill in the middle of a write leaves it
 
     assert command(*RUN, "--resume").returncode == 0
-    assert fits() == 4 + 3
+    assert fits() == 4 + 1 + 3 + 2  # one journalled trial and two new ones are checked
     assert command(*RUN, "--out", "unbroken").returncode == 0
     assert contents(here / "results") == contents(here / "unbroken")
 
@@ -91,26 +91,30 @@ def test_resume_reuses_only_what_is_unchanged(here, fits):
         sb.benchmark({"mine": spec}, **{**SMALL, **options}, out="out", resume=True, jobs=1)
         return fits() - before
 
-    assert [new_fits(), new_fits(), new_fits(seeds=4)] == [6, 0, 2]
+    # Two fits check the stored trials, and two the new ones.
+    assert [new_fits(), new_fits(), new_fits(seeds=4)] == [6 + 2, 2, 2 + 2 + 2]
     (here / "unrelated.py").write_text("x = 1")
-    assert [new_fits(), new_fits(seeds=4), new_fits()] == [0, 0, 0]
-    with contextlib.chdir(here.parent):
+    assert new_fits() == 2
+    before = fits()
+    (here / "elsewhere").mkdir()
+    with contextlib.chdir(here / "elsewhere"):
         sb.benchmark({"mine": f"{here}/agent.py:act"}, **SMALL, out=here / "out", resume=True)
-    assert not (here.parent / "fits").exists()
+    assert ((here / "elsewhere/fits").stat().st_size, fits()) == (2, before)
     for name in ("agent", "near", "lazy"):
-        before = sb.load_results("out").trials
+        before = sb.load_results("out").trials.query("seed < 3").score.tolist()
         path = here / f"{name}.py"
         path.write_text(path.read_text().replace("= 1", "= 2").replace("0.02", "0.03"))
-        assert new_fits() == 6, name
-        assert before.equals(sb.load_results("out").trials) == (name == "agent")
-    assert new_fits("agent.py:act[unused=1]") == 6
+        assert new_fits() == 6 + 2, name
+        assert (before == sb.load_results("out").trials.score.tolist()) == (name == "agent")
+    assert new_fits("agent.py:act[unused=1]") == 6 + 2
 
 
 def test_resume_reuses_nothing_for_new_data_or_an_agent_in_memory(here, fits, store):
     for seed in (1, 2):
         sb.generate_dataset("me/lake-v0", "frozenlake", episodes=5, seed=seed, overwrite=True)
         sb.benchmark("agent.py:act", datasets=["me/lake-v0"], seeds=2, out="out", resume=True)
-    assert fits() == 4
+    assert fits() == 2 * (2 + 2)
+    assert len(sb.load_results("out/replaced/1").trials) == 2
     calls = []
     for _ in range(2):
         agent = {"mine": lambda data, rng: calls.append(1) or [0] * 16}
@@ -132,7 +136,9 @@ def test_a_damaged_folder_stops_a_run_before_its_fits(here, fits):
     with pytest.raises(sb.BenchError, match=r"q-learning\.csv"):
         sb.benchmark("agent.py:act", **SMALL, out="out")
     assert fits() == 0
-    assert len(sb.benchmark("q-learning", **SMALL, out="out", resume=True).trials) == 6
+    with pytest.raises(sb.BenchError, match="move it"):
+        sb.benchmark("q-learning", **SMALL, out="out")
+    assert (here / "out/trials/q-learning.csv").read_text() == ""
 
 
 def test_runs_add_to_a_folder_even_at_once(here):
@@ -154,6 +160,9 @@ def test_running_again_replaces_only_what_it_must(here, fits):
     (here / "near.py").write_text("SHARPNESS = 3")  # trials of two versions never share a name
     sb.benchmark("agent.py:act", **other, out="out")
     assert stored() == [2, 6]
+    assert len(sb.load_results("out/replaced/1").trials) == 8
+    sb.benchmark("bc", **{**SMALL, "episodes": [5, 10], "seeds": 1}, out="out")
+    assert stored() == [2, 7]
 
     (here / "v2").mkdir()
     (here / "v2/agent.py").write_text("def act(data, rng): return [0] * 16")

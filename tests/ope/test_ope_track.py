@@ -1,19 +1,23 @@
 import json
+import os
 import shutil
 import sys
+import time
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
-
 import simudice_bench as sb
 from simudice_bench.cli import main
+from simudice_bench.data.sources import open_source
 from simudice_bench.data.suites import STANDARD_IDS
-from simudice_bench.files import shipped
-from simudice_bench.harness.ope_runner import prepare_exam
-from simudice_bench.results import ope_scores
-from simudice_bench.results.ope_files import ESTIMATES, TRAINING, read_estimators
-from simudice_bench.results.ope_trials import METRICS, SEEDS, SIZES, EstimatorTrials, Grid, Source
+from simudice_bench.results.folder import Folder
+from simudice_bench.results.results import published_trials
+from simudice_bench.results.trials import MethodTrials, Outcome, Setting
+from simudice_bench.tracks.estimator_results import OpeResults, errors
+from simudice_bench.tracks.estimators import ESTIMATES, SEEDS, SIZES, TRAINING
 
 LAKE = "simudice/frozenlake-slippery/eps40-v0"
 SMALL = {"datasets": [LAKE], "episodes": [20, 500], "seeds": 2, "jobs": 1}
@@ -63,16 +67,17 @@ def contents(folder):
 
 
 def one_cell(estimates, truth=(0, 1, 2, 3, 4, 5, 10)):
-    grid = Grid((Source("d", "", "", ""),), (5,), 1)
-    values = np.full((*grid.shape, len(METRICS)), np.nan)
+    """The standing of an estimator with one trial."""
+    values = np.full((1, 7, len(ESTIMATES.columns.metrics)), np.nan)
     values[..., 0], values[..., 1] = truth, estimates
-    errors = np.where(np.isnan(values[..., 1]), "failed", "")
-    return EstimatorTrials("e", {}, grid, values, errors)
+    cells = {(Setting("d", "", 1), 5): Outcome(values, np.where(np.isnan(values[..., 1]), "x", ""))}
+    trials = MethodTrials("e", ESTIMATES.columns, {}, {}, cells)
+    return OpeResults([trials]).standings(published=False).iloc[0]
 
 
 def test_scores_by_hand():
     estimates = [0, 1, 2, 50, 4, 50, 8]
-    row = ope_scores.standing(one_cell(estimates))
+    row = one_cell(estimates)
     assert row.error == pytest.approx((1 + 1 + 0.2) / 7)
     assert (row.median_error, row.at_cap) == (0, 2 / 7)
     assert row.regret == pytest.approx((0.7 + 0.5) / 2)
@@ -80,9 +85,9 @@ def test_scores_by_hand():
 
 
 def test_failing_never_pays_and_a_constant_ranks_nothing():
-    row = ope_scores.standing(one_cell([np.nan, 1, 2, 3, 4, 5, 10]))
+    row = one_cell([np.nan, 1, 2, 3, 4, 5, 10])
     assert (row.error, row.rank_correlation, row.regret, row.failed) == (1 / 7, -1, 1, 1)
-    row = ope_scores.standing(one_cell(np.zeros(7)))
+    row = one_cell(np.zeros(7))
     assert (row.rank_correlation, row.regret) == (0, pytest.approx(1 - 25 / 70))
 
 
@@ -116,13 +121,14 @@ def test_an_oracle_scores_perfectly_and_is_ranked_with_the_published_estimators(
 
 
 def test_the_training_curve_falls_to_the_exact_solvers_error(folder):
-    board = sb.load_ope_results(folder).boards[0]
-    errors = {each.name: ope_scores.errors(each).mean() for each in board.training}
-    exact = next(each for each in board.estimators if each.name == "dualdice")
-    level = ope_scores.errors(exact.on(board.grid.for_training)).mean()
+    def error(trials):
+        return errors(trials.block(min(trials.scope)[0], (500,)))[0, 0]
+
+    found = {each.name: error(each) for each in Folder(folder).read_all(TRAINING.columns)}
+    level = error(sb.load_ope_results(folder).find("dualdice"))
     for p in (1.5, 2):
-        assert errors[f"dualdice-minimax[p={p},passes=1]"] > 2 * level
-        assert errors[f"dualdice-minimax[p={p},passes=1000]"] == pytest.approx(level, abs=1e-3)
+        assert found[f"dualdice-minimax[p={p},passes=1]"] > 2 * level
+        assert found[f"dualdice-minimax[p={p},passes=1000]"] == pytest.approx(level, abs=1e-3)
 
 
 def test_two_workers_write_the_same_bytes_as_one(folder, tmp_path):
@@ -132,29 +138,28 @@ def test_two_workers_write_the_same_bytes_as_one(folder, tmp_path):
 
 def test_the_record_says_where_the_trials_came_from(folder):
     record = json.loads((folder / "ope/dualdice-minimax.json").read_text())
-    assert (record["format_version"], record["gamma"], record["parameters"]["p"]) == (1, 0.95, 2)
+    assert (record["format_version"], record["parameters"]["p"]) == (2, 2)
     assert record["datasets"][0]["checksum"] == sb.load_dataset(LAKE).checksum
     assert record["versions"]["numpy"] == np.__version__
 
 
 def test_report_redraws_the_section_from_the_stored_files(folder, command, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
-    for name in ("index.html", "README.md", "plots/curves-ope.svg"):
+    for name in ("index.html", "README.md"):
         (copy / name).unlink()
     assert command("report", "--out", copy)[0] == 0
     assert contents(copy) == contents(folder)
     error = sb.load_ope_results(copy).standings().error["dualdice"]
     assert f"| dualdice | {error:.3f} |" in (copy / "README.md").read_text()
-    assert "Error in training" in (copy / "index.html").read_text()
 
 
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
-        ("dualdice.csv", ",0.0", ",0.1", "not the one that was written"),
-        ("dualdice.json", '"seeds": 2', '"seeds": 3', "does not describe"),
+        ("dualdice.csv", ",0.0", ",0.1", "no longer holds"),
+        ("dualdice.json", '"seeds": 2', '"seeds": 3', "lacks the trial"),
         ("dualdice.json", "{", "", "damaged"),
-        ("dualdice.json", '"format_version": 1', '"format_version": 2', "newer"),
+        ("dualdice.json", '"format_version": 2', '"format_version": 3', "newer"),
     ],
 )
 def test_changed_files_are_refused(folder, tmp_path, name, old, new, message):
@@ -213,24 +218,53 @@ def test_bad_input_ends_in_a_message_and_writes_nothing(command, tmp_path, argum
 def test_runs_on_different_grids_are_ranked_apart(tmp_path):
     for name, size in (("first", 7), ("second", 9)):
         sb.benchmark_ope({name: lambda *_: 0.0}, out=tmp_path, **{**SMALL, "episodes": size})
-    boards = sb.load_ope_results(tmp_path).boards
-    assert [[each.name for each in board.estimators] for board in boards] == [["first"], ["second"]]
+    boards = sb.load_ope_results(tmp_path).boards()
+    assert [[each.name for each in board.methods] for board in boards] == [["first"], ["second"]]
 
 
 def test_a_random_behaviour_gets_the_trained_tables_targets():
-    random, trained = (prepare_exam(f"simudice/taxi/{kind}-v0") for kind in ("random", "eps10"))
-    assert (random.policies == trained.policies).all()
-    assert len(set(random.values)) == 7
+    draws = [open_source(f"simudice/taxi/{kind}-v0").draw(0) for kind in ("random", "eps10")]
+    random, trained = map(ESTIMATES.prepare, draws)
+    assert (random.given == trained.given).all()
+    assert len(set(random.truth.values)) == 7
 
 
 def test_the_published_trials_are_whole_and_are_what_this_code_gives(folder):
-    for place in (ESTIMATES, TRAINING):
-        published = {each.name: each for each in read_estimators(shipped("leaderboard") / place)}
-        fresh = read_estimators(folder / place)
-        assert {each.name for each in fresh} == published.keys()
+    for track in (ESTIMATES, TRAINING):
+        published = {each.name: each for each in published_trials(track.columns)}
+        fresh = Folder(folder).read_all(track.columns)
+        assert {each.name for each in fresh} <= published.keys()
         for each in fresh:
-            whole = published[each.name]
-            assert {source.id for source in whole.grid.datasets} == set(STANDARD_IDS)
-            assert place == TRAINING or (whole.grid.sizes, whole.grid.seeds) == (SIZES, SEEDS)
-            assert not whole.errors.any()
-            assert whole.on(each.grid).metric("value") == pytest.approx(each.metric("value"))
+            whole = published[each.name].outcomes()
+            places = {(key.setting.id, key.episodes, key.seed) for key in whole}
+            assert track is TRAINING or places >= set(product(STANDARD_IDS, SIZES, range(SEEDS)))
+            assert not any(any(outcome.errors) for outcome in whole.values())
+            assert all(outcome.matches(whole[key]) for key, outcome in each.outcomes().items())
+
+
+def test_a_second_run_adds_to_the_first_and_a_namesake_hides_nothing(command, tmp_path):
+    mine = "ope", "--estimator", "my_estimators.py:constant", *OPTIONS
+    assert command(*mine)[0] == command(*mine, "--episodes", 5, "--seeds", 1)[0] == 0
+    assert command(*mine[:3], "--dataset", "simudice/frozenlake/eps40-v0", *OPTIONS[2:])[0] == 0
+    results = sb.load_ope_results("results")
+    assert len(results.trials) == 7 * (2 + 1 + 2)
+    namesake = replace(results.methods[0], name="fitted-q")
+    assert {"fitted-q", "fitted-q (published)"} <= set(OpeResults([namesake]).standings().index)
+    status, output = command("compare", "constant", "fitted-q")
+    assert (status, "in error (95% interval" in output or "one seed" in output) == (0, True)
+
+
+def test_an_estimator_that_hangs_or_dies_fails_only_its_own_trials():
+    def unruly(data, policy, gamma):
+        if data.n_episodes == 5:
+            os._exit(1)
+        time.sleep(600 * (data.n_episodes == 10))
+        return 0.0
+
+    options = {**SMALL, "episodes": [5, 10, 20], "seeds": 1, "timeout": 5}
+    messages = sb.benchmark_ope(unruly, **options).trials.groupby("episodes").error.agg(set)
+    assert messages.to_dict() == {
+        5: {"Its worker process died (exit status 1)"},
+        10: {"Timeout: it took more than 5 s"},
+        20: {""},
+    }

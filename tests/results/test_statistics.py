@@ -7,8 +7,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import simudice_bench as sb
-from simudice_bench.results.statistics import interquartile_interval, mean_interval
-from support import made_up_trials
+from simudice_bench.results.statistics import (
+    bounded_interval,
+    interquartile_interval,
+    mean_interval,
+)
+from support import SMALL, made_up_trials
 
 
 @given(st.integers(0, 10_000), st.integers(2, 9), st.integers(2, 9))
@@ -46,6 +50,7 @@ def test_standings_by_hand():
     row = sb.Results([made_up_trials("x", scores, returns=returns)]).standings().loc["x"]
     assert (row.score, row.iqm, row.expected_return) == (52.5, 55, (4.5 + 5) / 2)
     assert (row.at_floor, row.below_behavior, row.episodes_to_90) == (3 / 8, 0.5, 10)
+    assert (row.cvar, row.improvement) == pytest.approx((45, (-0.1 + 0) / 2))
     assert (row.seeds, row.failed, row["rank"]) == (2, 1, 1)
 
 
@@ -58,7 +63,9 @@ def test_pairing_separates_what_the_intervals_alone_could_not():
             made_up_trials("best", {"me/a-v0": base[:, :3] + np.array([5, 6, 7])}),
         ]
     )
-    assert results.standings()["rank"].to_dict() == {"best": 1, "base": 2, "twin": 2}
+    assert results.standings()["rank"].to_dict() == {"best": 1, "base": 2, "twin": 3}
+    ranges = results.standings()[["rank_low", "rank_high"]].to_numpy().tolist()
+    assert ranges == [[1, 1], [2, 3], [2, 3]]
     ahead = results.compare("best", "base")
     margin = stats.t.ppf(0.975, 2) / 3**0.5
     assert (ahead.difference, ahead.low, ahead.high) == pytest.approx((6, 6 - margin, 6 + margin))
@@ -80,11 +87,14 @@ def test_raw_returns_decide_the_probability_below_the_floor():
     assert (comparison.difference, comparison.probability) == (0, 1)
 
 
-def test_one_seed_gives_no_interval_and_no_ranking():
+def test_one_seed_gives_no_interval_and_an_open_range():
     results = sb.Results([made_up_trials(n, {"me/a-v0": [[s]]}) for n, s in (("a", 9), ("b", 90))])
     standings = results.standings()
     assert standings[["low", "high", "iqm_low"]].isna().all(axis=None)
-    assert standings["rank"].tolist() == [1, 1]
+    assert standings[["rank", "rank_low", "rank_high"]].T.to_dict("list") == {
+        "b": [1, 1, 2],
+        "a": [2, 1, 2],
+    }
     assert "one seed gives no interval" in results.compare("a", "b").verdict
 
 
@@ -98,5 +108,55 @@ def test_agents_rank_together_only_on_the_same_data_and_sizes():
     with pytest.raises(sb.BenchError, match="checksum"):
         sb.Results([full, other]).compare("full", "other")
     boards = sb.Results([full, part, other]).boards()
-    names = [[agent.name for agent in board.agents] for board in boards]
+    names = [[agent.name for agent in board.methods] for board in boards]
     assert names == [["full"], ["other"], ["full", "part"]]
+
+
+def test_equal_scores_share_a_rank_and_few_seeds_never_improve_one():
+    scores = {"a": [[90, 91, 89]], "b": [[90, 91, 89]], "few": [[0, 100]], "c": [[70, 72, 71]]}
+    standings = sb.Results(
+        [made_up_trials(n, {"me/a-v0": s}) for n, s in scores.items()]
+    ).standings()
+    assert standings["rank"].to_dict() == {"a": 1, "b": 1, "c": 3, "few": 4}
+    assert standings.loc["few", ["rank_low", "rank_high", "low", "high"]].tolist() == [1, 4, 0, 100]
+    assert standings.loc["c", ["rank_low", "rank_high"]].tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5])
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.8])
+def test_few_all_or_nothing_scores_give_bounded_intervals_that_cover(seeds, share):
+    scores = 100.0 * (np.random.default_rng(0).random((4_000, seeds)) < share)
+    _, low, high = bounded_interval([scores], 0, 100)
+    assert low.min() >= 0 and high.max() <= 100
+    assert ((low <= 100 * share) & (100 * share <= high)).mean() > 0.93
+
+
+def test_cvar_is_the_worst_tenth_of_each_size():
+    grid = np.array([np.arange(20), 100 - 2 * np.arange(20)])
+    assert (
+        sb.Results([made_up_trials("x", {"me/a-v0": grid})]).standings().cvar["x"] == (0.5 + 63) / 2
+    )
+
+
+def test_compare_answers_about_the_run_and_says_so():
+    own = {"me/a-v0": [[10, 20, 30]]}, {"me/a-v0": [[50, 70, 60]]}
+    pair = [made_up_trials(name, scores) for name, scores in zip(("bc", "cql"), own, strict=True)]
+    for trials in pair:
+        trials.identity["spec"] = trials.name
+    comparison = sb.Results(pair).compare("bc", "cql")
+    assert comparison.difference == -40
+    assert "bc's trials in these results and cql's trials in these" in repr(comparison)
+    with pytest.raises(sb.BenchError, match="no trials on the same data"):
+        sb.Results(pair).compare("bc", "simudice")
+    assert "simudice's published" in sb.Results(pair).compare("bc", "simudice", "paper").coverage
+
+
+def test_standings_take_the_published_agents_that_are_named():
+    results = sb.benchmark("q-learning[alpha=1]", **SMALL)
+    assert set(results.standings(published=["cql", "bc"]).index) == {
+        "q-learning[alpha=1]",
+        "cql",
+        "bc",
+    }
+    with pytest.raises(sb.BenchError, match="Did you mean 'cql'"):
+        results.standings(published=["cqll"])

@@ -1,11 +1,12 @@
 import math
+import re
 from pathlib import Path
 
 import pytest
 
 import simudice_bench as sb
+from simudice_bench.results.file_pairs import file_stem
 from simudice_bench.results.folder import Folder
-from simudice_bench.results.text import file_stem
 from support import made_up_trials
 
 SCORES = {"-me/a-v0": [[12.3456789012, 40], [0, 100]]}
@@ -16,7 +17,7 @@ RETURNS = {"-me/a-v0": [[-1.23456789012e-7, 4], [math.nan, 10]]}
 def folder(tmp_path):
     folder = Folder(tmp_path / "out")
     folder.claim()
-    folder.write_agent(made_up_trials("x", SCORES, returns=RETURNS))
+    folder.write(made_up_trials("x", SCORES, returns=RETURNS))
     return folder
 
 
@@ -36,6 +37,8 @@ def reversed_rows(text):
         lambda text: text.replace("e-07", "E-07").replace("'", "") + ",,,,,,,,\n\n",
         lambda text: text.replace(",\n", "\n"),
         lambda text: text.replace(",5,", ", 5, ").replace("seed", "Seed") + "  \n",
+        lambda text: text.replace('"', "").replace(",", "\t").replace("failed\t", "failed,"),
+        lambda text: re.sub(r"(?<=\d)\.", ",", re.sub(",(?! )", ";", text)),
         reversed_rows,
     ],
 )
@@ -50,17 +53,17 @@ def test_harmless_resaving_gives_the_same_trials(folder, resave):
     ("file", "damage", "message"),
     [
         ("x.csv", lambda text: text.replace("12.3456789012", "12.345679"), "spreadsheet rounded"),
-        ("x.csv", lambda text: text.replace(",", ";"), "semicolons"),
-        ("x.csv", lambda text: text.replace(",40,", ",forty,"), "line 3 is damaged"),
+        ("x.csv", lambda text: f"My trials\n{text}", "first line is the header"),
+        ("x.csv", lambda text: text.replace(",40,", ",forty,"), "damaged.*forty"),
         ("x.csv", lambda text: text.rsplit("\n", 2)[0], "lacks the trial.*10 episodes, seed 1"),
-        ("x.csv", lambda text: text + text.splitlines()[1], "appears twice"),
+        ("x.csv", lambda text: text + text.splitlines()[1], "a trial twice"),
         ("x.csv", lambda text: "", "no column"),
         ("x.json", lambda text: text[:80], "x.json is missing or damaged"),
         ("x.json", lambda text: "[]", "x.json is missing or damaged"),
         ("x.json", lambda text: text.replace('"seeds": 2', '"seeds": 9999999999'), "limit"),
         (
             "x.json",
-            lambda text: text.replace('"format_version": 1', '"format_version": 2'),
+            lambda text: text.replace('"format_version": 2', '"format_version": 3'),
             "newer",
         ),
     ],
@@ -89,9 +92,9 @@ def test_a_kill_at_any_rename_leaves_the_old_trials_or_the_new(folder, monkeypat
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "replace", dying)
-        folder.write_agent(made_up_trials("x", {"me/b-v0": [[1]]}))
+        folder.write(made_up_trials("x", {"me/b-v0": [[1]]}))
     assert len(sb.load_results(folder.path).trials) == (1 if renames == 3 else 4)
-    folder.write_agent(made_up_trials("x", {"me/b-v0": [[1, 2]]}))
+    folder.write(made_up_trials("x", {"me/b-v0": [[1, 2]]}))
     assert sb.load_results(folder.path).trials.score.tolist() == [1, 2]
 
 
@@ -106,3 +109,18 @@ def test_file_names_are_safe_and_distinct():
     assert len(set(stems)) == len(names)
     assert all(stem.replace("-", "_").isidentifier() and len(stem) < 80 for stem in stems)
     assert all(stem.isascii() and stem == stem.lower() != "nul" for stem in stems)
+
+
+def test_only_pages_that_we_wrote_are_deleted(folder):
+    names = ["tables/standings-a.csv", "tables/standings-b.csv", "plots/curves-a.svg"]
+    folder.write_derived(dict.fromkeys(names, "ours"))
+    for name in ("tables/standings-b.csv", "tables/standings-mine.csv", "plots/curves-mine.svg"):
+        (folder.path / name).write_text("mine")
+    folder.write_derived({"plots/curves-a.svg": "new"})
+    left = {path.name: path.read_text() for path in folder.path.glob("[tp][al]*/*-*")}
+    assert left == {
+        "standings-b.csv": "mine",
+        "standings-mine.csv": "mine",
+        "curves-mine.svg": "mine",
+        "curves-a.svg": "new",
+    }

@@ -1,53 +1,44 @@
 """Running the experiments and writing their folder."""
 
-import os
+from collections import defaultdict
 
 import pandas as pd
 
-from simudice_bench.errors import BenchError, check_integer
-from simudice_bench.files import write_atomically
-from simudice_bench.harness.local import count_jobs
-from simudice_bench.limits import MAX_TRIALS
-from simudice_bench.results.folder import MARKER, Folder
-from simudice_bench.results.text import csv_text
+from simudice_bench.harness.engine import Options
+from simudice_bench.harness.track import Grid
+from simudice_bench.spreadsheet import csv_text
+from simudice_bench.studies.running import run_study
 from simudice_bench.studies.thesis import summaries
-from simudice_bench.studies.thesis.experiments import FIGURES, SIZES, plan
+from simudice_bench.studies.thesis.experiments import FIGURES, SIZES, Plan, plan
 from simudice_bench.studies.thesis.plots import figure_svg, sweep_svg
 from simudice_bench.studies.thesis.published import published_errors
 from simudice_bench.studies.thesis.summary_page import summary_page
-from simudice_bench.studies.thesis.trials import run_trials
+from simudice_bench.studies.thesis.trials import RECORDED, THESIS, Collection
 
 PAGE = "reproduction.md"  # not README.md, which a leaderboard in the same folder would replace
 _DIGITS = 6  # of the summaries; the trials keep more
 
 
-def reproduce(out: str | os.PathLike, seeds: int, jobs: int | None = None) -> pd.DataFrame:
-    """Run every experiment, write the plots and tables into `out`, and return the trials."""
-    cells = plan()
-    trials_per_seed = len(SIZES) * sum(map(len, cells.values()))
-    seeds = check_integer("seeds", seeds, 1, MAX_TRIALS // trials_per_seed)
-    jobs = count_jobs(jobs)
-    folder = _claim(Folder(out))
-    trials = run_trials(cells, seeds, jobs)
-    files = _files(trials)
-    with folder.locked():
-        for name, content in files.items():
-            write_atomically(folder.path / name, content)
+def reproduce(options: Options, seeds: int) -> pd.DataFrame:
+    """Run every experiment, write the plots and tables into the folder, and return the trials."""
+    trials = run_plan(plan(), seeds, options)
+    if options.folder:
+        options.folder.write_derived(_files(trials))
     return trials
 
 
-def _claim(folder: Folder) -> Folder:
-    """Take a new or empty folder, or an earlier reproduction's."""
-    folder.check_ours()
-    page = folder.path / PAGE
-    if (folder.path / MARKER).exists() and not page.exists():
-        raise BenchError(
-            f"{folder.path} holds another command's results (it has no {PAGE}). "
-            "Give a new or empty folder."
-        )
-    folder.claim()
-    page.touch()
-    return folder
+def run_plan(cells: Plan, seeds: int, options: Options) -> pd.DataFrame:
+    """One row for each seed, env, epsilon, size and agent."""
+    sources = [Collection(*cell, max(SIZES)) for cell in cells]
+    grids: dict[str, list[Grid]] = defaultdict(list)
+    for source, variants in zip(sources, cells.values(), strict=True):
+        for variant in variants:
+            grids[variant.spec].append(Grid(source, THESIS.setting(source), SIZES, seeds))
+    rows = run_study(THESIS, grids, options, PAGE)
+    places = rows["dataset"].map({source.id: place for place, source in enumerate(sources)})
+    rows[["env", "epsilon"]] = pd.DataFrame(list(cells)).iloc[places].set_axis(rows.index)
+    rows = rows.assign(place=places).sort_values(["seed", "place", "episodes"], ignore_index=True)
+    return rows[["env", "epsilon", "seed", "episodes", "coverage", "agent", *RECORDED]]
 
 
 def _files(trials: pd.DataFrame) -> dict[str, str]:

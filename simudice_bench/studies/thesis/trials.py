@@ -1,48 +1,74 @@
-"""Collecting fresh episodes for each seed, and fitting every agent to them."""
+"""The thesis's trials: each seed trains its own behaviour and logs its own episodes."""
 
-import joblib
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
-import pandas as pd
 
-import simudice_bench as sb
-from simudice_bench.harness.progress import progress_bar
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.model import empirical_model
+from simudice_bench.harness.track import Prepared, Question
+from simudice_bench.results.trials import Columns, rounded
 from simudice_bench.seeding import stream
-from simudice_bench.studies.thesis.experiments import SIZES, Plan
-from simudice_bench.studies.thesis.variants import Variant
+from simudice_bench.tracks.agents import AgentTrack
+
+if TYPE_CHECKING:
+    from simudice_bench.data.sources import Draw
 
 FIRST_DATA_SEED = 1_000  # clear of the standard datasets, which use seed 0
 RECORDED = ("per_step_reward", "expected_return", "success_rate", "score")
 
 
-def run_trials(plan: Plan, seeds: int, jobs: int) -> pd.DataFrame:
-    """One row for each seed, env, epsilon, size and agent, in an order that `jobs` leaves alone."""
-    work = [
-        joblib.delayed(_dataset_trials)(env, epsilon, seed, variants)
-        for seed in range(seeds)
-        for (env, epsilon), variants in plan.items()
-    ]
-    parts = []
-    with progress_bar("Datasets", len(work)) as advance:
-        for part in joblib.Parallel(n_jobs=min(jobs, len(work)), return_as="generator")(work):
-            parts.append(part)
-            advance()
-    return pd.concat(parts, ignore_index=True)
+@dataclass(frozen=True)
+class Collection:
+    """A source."""
+
+    env: str
+    epsilon: float
+    n_episodes: int
+    environment = ""
+    horizon = 100
+
+    @property
+    def id(self) -> str:
+        return f"thesis/{self.env}/{self.epsilon}"
+
+    @property
+    def checksum(self) -> str:
+        return f"{self.n_episodes} episodes from seed {FIRST_DATA_SEED}"
+
+    def draw(self, seed: int) -> "Draw":
+        from simudice_bench.data.recipe import collect_dataset
+        from simudice_bench.data.sources import Draw
+        from simudice_bench.envs.tasks import make_task
+
+        options = {"epsilon": self.epsilon, "episodes": self.n_episodes}
+        data = collect_dataset(self.env, **options, seed=FIRST_DATA_SEED + seed)
+        return Draw(
+            make_task(self.env), data.altered(origin=replace(data.origin, id=self.id)), np.nan
+        )
 
 
-def _dataset_trials(env: str, epsilon: float, seed: int, variants: list[Variant]) -> pd.DataFrame:
-    """The seed trains its own behaviour and logs its own episodes; each size is a prefix."""
-    logged = sb.collect_dataset(
-        env, epsilon=epsilon, episodes=max(SIZES), seed=FIRST_DATA_SEED + seed
-    ).anonymous()
-    agents = {each.spec: sb.make_agent(each.agent, **dict(each.parameters)) for each in variants}
-    rows = []
-    for episodes in SIZES:
-        data = logged.select(np.arange(episodes))
-        cell = env, epsilon, seed, episodes
-        coverage = sb.empirical_model(data).seen.mean()
-        for spec, agent in agents.items():
-            # Every agent starts from the same generator, which tightens paired differences.
-            result = sb.evaluate(agent.fit(data, stream("reproduce", *map(str, cell))), env)
-            rows.append((*cell, coverage, spec, *(getattr(result, name) for name in RECORDED)))
-    columns = ["env", "epsilon", "seed", "episodes", "coverage", "agent", *RECORDED]
-    return pd.DataFrame(rows, columns=columns)
+class ThesisTrack(AgentTrack):
+    """The agents' track, with each size a prefix of the log, and the share of pairs in it."""
+
+    columns = Columns("agent", "fits", ("coverage", *RECORDED))
+
+    def prepare(self, draw: "Draw") -> Prepared:
+        return replace(super().prepare(draw), given=str(draw.data.origin.id).split("/")[1:])
+
+    def sample(self, data: Dataset, episodes: int, seed: int) -> Dataset:
+        return data.select(np.arange(episodes))
+
+    def generator(self, question: Question) -> np.random.Generator:
+        _, episodes, seed = question.names
+        return stream("reproduce", *question.given, seed, episodes)
+
+    def call(self, method: Any, question: Question) -> Any:
+        return super().call(method, question), empirical_model(question.sample).seen.mean()
+
+    def score(self, answer: Any, truth: Any, case: int) -> dict[str, float]:
+        return super().score(answer[0], truth, case) | {"coverage": rounded(answer[1])}
+
+
+THESIS = ThesisTrack()

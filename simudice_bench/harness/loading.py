@@ -1,4 +1,4 @@
-"""Turning a spec, function, class or object into an agent with `fit`."""
+"""Turning a spec, function, class or object into a fresh method that can be called."""
 
 import copy
 import dataclasses
@@ -10,45 +10,23 @@ from functools import partial, reduce
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any
 
 from simudice_bench.errors import BenchError, suggestion
-from simudice_bench.harness.sources import bundle, import_root, is_local, module_file
-from simudice_bench.harness.specs import Spec, parse_spec, registered_agents
-
-
-class Agent(Protocol):
-    def fit(self, data: Any, rng: Any) -> Any: ...
-
-
-@dataclasses.dataclass(frozen=True)
-class FunctionAgent:
-    function: Callable[..., Any]
-
-    def fit(self, data: Any, rng: Any) -> Any:
-        return self.function(data, rng)
-
-
-def make_agent(spec: str, /, **parameters: Any) -> Agent:
-    """The agent for a name, `file.py:Name` or `module:Name`."""
-    parsed = parse_spec(spec)
-    return instantiate(import_target(parsed)[1], parsed.parameters | parameters)
+from simudice_bench.harness.inputs import bundle, import_root, is_local, module_file
+from simudice_bench.harness.specs import Spec
+from simudice_bench.harness.track import Track
 
 
 def import_target(spec: Spec) -> tuple[ModuleType, Any]:
     """The module that a spec names, and the object in it."""
-    if spec.target in registered_agents():
-        point = registered_agents()[spec.target]
-        location, attribute = point.module, point.attr
-    else:
-        location, _, attribute = spec.target.rpartition(":")
-    module = _import_file(spec.file) if spec.file else _import_module(location)
+    module = _import_file(spec.file) if spec.file else _import_module(spec.location)
     try:
-        return module, reduce(getattr, attribute.split("."), module)
+        return module, reduce(getattr, spec.attribute.split("."), module)
     except AttributeError:
         names = [name for name, value in vars(module).items() if callable(value)]
         raise BenchError(
-            f"{location} defines no {attribute!r}.{suggestion(attribute, names)} "
+            f"{spec.location} defines no {spec.attribute!r}.{suggestion(spec.attribute, names)} "
             "Name a function or a class in it."
         ) from None
 
@@ -73,7 +51,7 @@ def _import_module(name: str) -> ModuleType:
 
 def _import_file(path: Path) -> ModuleType:
     if not path.is_file():
-        raise BenchError(f"No file {path}. `simudice-bench agents new {path}` writes a starter.")
+        raise BenchError(f"No file {path}. Check the path before the colon.")
     path = path.resolve()
     root = path.parent
     while (root / "__init__.py").exists() and root.name.isidentifier():
@@ -84,7 +62,7 @@ def _import_file(path: Path) -> ModuleType:
         _forget_namesakes(folder, bundle(folder, [path]))
     name = ".".join([*path.parent.relative_to(root).parts, path.stem.replace(".", "_")])
     if name in sys.modules and getattr(sys.modules[name], "__file__", None) != str(path):
-        name += "_agent"  # a file called random.py must not replace the standard module
+        name += "_method"  # a file called random.py must not replace the standard module
     module_spec = spec_from_file_location(name, path)
     assert module_spec and module_spec.loader
     module = sys.modules[name] = module_from_spec(module_spec)
@@ -93,7 +71,7 @@ def _import_file(path: Path) -> ModuleType:
 
 
 def _forget_namesakes(folder: Path, neighbours: Iterable[str]) -> None:
-    """Another agent's `config.py`, imported earlier, must not stand in for this one's."""
+    """Another method's `config.py`, imported earlier, must not stand in for this one's."""
     names = {Path(relative).parts[0].removesuffix(".py") for relative in neighbours}
     stale = {
         top
@@ -115,40 +93,44 @@ def default_name(target: Any) -> str:
     return default_name(target.func) + (f"[{keywords}]" if keywords else "")
 
 
-def instantiate(target: Any, parameters: dict[str, Any], *, check: bool = True) -> Agent:
-    """A fresh agent that shares no instance state with any other made from `target`.
+def instantiate(
+    target: Any, parameters: dict[str, Any], track: Track, *, check: bool = True
+) -> tuple[Any, Callable[..., Any]]:
+    """A fresh copy, which shares no instance state with any other, and the way to call it.
 
     Checking the signatures takes longer than a small trial, so the harness does it only once.
     """
     name = default_name(target)
     if isinstance(target, partial) and inspect.isclass(target.func) and not target.args:
         target, parameters = target.func, target.keywords | parameters
-    if not callable(getattr(target, "fit", target)):
-        raise BenchError(f"{name} is not an agent. {_SHAPES}")
-    agent: Any
+    if not callable(getattr(target, track.entry, target)):
+        raise BenchError(f"{name} is not an {track.columns.method}. {_shapes(track)}")
     if inspect.isclass(target):
         if check:
-            check_call(name, target, (), parameters)
-        agent, parameters = target(**parameters), {}
+            _check_call(name, target, (), parameters, track)
+        method, parameters = target(**parameters), {}
     else:
-        agent = copy.deepcopy(target)
-    fit = getattr(agent, "fit", agent)
+        method = copy.deepcopy(target)
+    call = _entry(method, track)
     if check:
-        check_call(name, fit, ("data", "rng"), parameters)
-    if fit is agent or parameters:
-        return FunctionAgent(partial(fit, **parameters))
-    return agent
+        _check_call(name, call, track.arguments, parameters, track)
+    return method, partial(call, **parameters) if parameters else call
 
 
-_SHAPES = "Give a function of (data, rng), or a class or object with fit(data, rng)."
+def _entry(method: Any, track: Track) -> Any:
+    return method if track.entry == "__call__" else getattr(method, track.entry, method)
 
 
-def check_call(
-    name: str, call: Any, arguments: tuple, parameters: dict[str, Any], shapes: str = _SHAPES
+def _shapes(track: Track) -> str:
+    arguments = f"({', '.join(track.arguments)})"
+    return f"Give a function of {arguments}, or a class or object with {track.entry}{arguments}."
+
+
+def _check_call(
+    name: str, call: Any, arguments: tuple, parameters: dict[str, Any], track: Track
 ) -> None:
-    """Refuse what cannot be called with these. `shapes` says what would do."""
     if not callable(call):
-        raise BenchError(f"{name} cannot be called. {shapes}")
+        raise BenchError(f"{name} cannot be called. {_shapes(track)}")
     signature = inspect.signature(call)
     try:
         signature.bind(*arguments, **parameters)
@@ -161,19 +143,32 @@ def check_call(
                     f"It takes: {', '.join(known) or 'none'}."
                 ) from None
         raise BenchError(
-            f"Cannot call {name}: {error}. {shapes} Pass parameters as name[key=value]."
+            f"Cannot call {name}: {error}. {_shapes(track)} Pass parameters as name[key=value]."
         ) from None
 
 
-def describe_parameters(target: Any, parameters: dict[str, Any]) -> dict[str, Any]:
-    """The agent's settings, defaults included, as values that JSON can hold."""
+def describe_parameters(target: Any, parameters: dict[str, Any], track: Track) -> dict[str, Any]:
+    """The method's settings, defaults included, as values that JSON can hold."""
     if dataclasses.is_dataclass(target) and not inspect.isclass(target):
         defaults = {each.name: getattr(target, each.name) for each in dataclasses.fields(target)}
     else:
-        call = target if inspect.isclass(target) else getattr(target, "fit", target)
+        call = target if inspect.isclass(target) else _entry(target, track)
         declared = inspect.signature(call).parameters.values()
         defaults = {each.name: each.default for each in declared if each.default is not each.empty}
-    return {name: _plain(value) for name, value in (defaults | parameters).items()}
+    settings = (defaults | parameters).items()
+    return {name: _plain(value) for name, value in settings if name not in track.arguments}
+
+
+def describe_text(target: Any) -> dict[str, str | None]:
+    """Its docstring's first paragraph, and its `tuning` attribute: what it was tuned on."""
+    inner = target.func if isinstance(target, partial) else target
+    text = " ".join(inspect.cleandoc(inner.__doc__ or "").partition("\n\n")[0].split())
+    tuning = vars(target).get("tuning") if inner is not target else getattr(target, "tuning", None)
+    generated = text.startswith(f"{default_name(inner)}(")  # as a dataclass's is
+    return {
+        "description": None if generated else text or None,
+        "tuning": tuning if isinstance(tuning, str) else None,
+    }
 
 
 def _plain(value: Any) -> Any:

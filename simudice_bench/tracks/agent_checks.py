@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.standard import read_frozen
 from simudice_bench.errors import check_number
-from simudice_bench.harness.entrants import Entrant, make_entrants
-from simudice_bench.harness.fitter import Fit
-from simudice_bench.harness.lane import Lane
+from simudice_bench.harness.caller import Answers
+from simudice_bench.harness.methods import Method, make_methods
+from simudice_bench.harness.runner import Runner
+from simudice_bench.harness.track import Prepared
 from simudice_bench.limits import MAX_TIMEOUT
+from simudice_bench.tracks.agents import AGENTS
 
 
 class Check(NamedTuple):
@@ -24,17 +25,19 @@ class Check(NamedTuple):
 def check_agent(agent: Any, timeout: float = 60.0) -> list[Check]:
     """Fit a spec, function, class or object a few times, and say what holds. Nothing is scored."""
     check_number("timeout", timeout, 0, MAX_TIMEOUT, open_low=True)
-    return list(_checks(make_entrants([agent])[0].sendable(), timeout))
+    return list(_checks(make_methods([agent], AGENTS)[0].sendable(), timeout))
 
 
-def _checks(entrant: Entrant, timeout: float) -> Iterator[Check]:
-    taxi = read_frozen("simudice/taxi/eps40-v0").anonymous()
-    lake = read_frozen("simudice/frozenlake-slippery/eps40-v0").anonymous()
+def _checks(agent: Method, timeout: float) -> Iterator[Check]:
+    taxi, lake = (
+        Prepared(read_frozen(f"simudice/{env}/eps40-v0").anonymous(), None, None)
+        for env in ("taxi", "frozenlake-slippery")
+    )
     first, second, other = (taxi, 20, 0), (taxi, 20, 1), (lake, 20, 0)
 
-    def in_one_process(*trials: tuple[Dataset, int, int], salt: int = 0) -> list[Fit]:
-        with closing(Lane(timeout)) as lane:
-            return [lane.fit(entrant, *trial, salt) for trial in trials]
+    def in_one_process(*trials: tuple[Prepared, int, int], salt: int = 0) -> list[Answers]:
+        with closing(Runner(AGENTS, timeout)) as runner:
+            return [runner.answer(agent, *trial, salt) for trial in trials]
 
     fresh, after_first, again = in_one_process(first, second, first)
     fresh_second = in_one_process(second)[0]
@@ -49,23 +52,24 @@ def _checks(entrant: Entrant, timeout: float) -> Iterator[Check]:
         "Two fits with one seed differ. Draw all randomness from the `rng` argument, and seed any "
         "other library from it." * (repeats is False),
     )
-    stateless = _agree(fresh, again) and _agree(fresh_second, after_first) if repeats else None
+    independent = _agree(fresh, again) and _agree(fresh_second, after_first)
+    left = fresh.notes.left_state or after_first.notes.left_state
+    stateless = independent and not left if repeats else None
     yield Check(
         "Keeps no state between trials",
         stateless,
-        "A fit depends on the fits before it. Keep state in local variables or on the instance, "
-        "not in a module, a class or a file." * (stateless is False),
+        f"A fit {f'changes {left}' if left else 'depends on the fits before it'}. Keep state in "
+        "local variables or on the instance, not in a module, a class or a file."
+        * (stateless is False),
     )
     claim = "Survives a one-episode dataset"
     yield _succeeds(claim, single) if valid.passed else Check(claim, None)
 
 
-def _succeeds(claim: str, fits: list[Fit]) -> Check:
-    failures = [fit.details or fit.error for fit in fits if fit.error]
+def _succeeds(claim: str, fits: list[Answers]) -> Check:
+    failures = [fit.notes.traceback or fit.errors[0] for fit in fits if fit.errors[0]]
     return Check(claim, not failures, failures[0] if failures else "")
 
 
-def _agree(one: Fit, other: Fit) -> bool:
-    if one.policy is None or other.policy is None:
-        return False
-    return np.array_equal(one.policy, other.policy)
+def _agree(one: Answers, other: Answers) -> bool:
+    return not one.errors[0] and np.array_equal(one.answers[0], other.answers[0])

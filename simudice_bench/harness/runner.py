@@ -1,0 +1,126 @@
+"""Running trials one after another: the method in a worker, the scoring outside it."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from simudice_bench.errors import BenchError
+from simudice_bench.harness.caller import Answers, Loaded, NeedsNewProcess, Notes
+from simudice_bench.harness.in_process import InProcess
+from simudice_bench.harness.methods import Method
+from simudice_bench.harness.track import Prepared, Track, Trial
+from simudice_bench.harness.worker import Worker, WorkerLost
+from simudice_bench.results.trials import Outcome
+
+if TYPE_CHECKING:
+    from simudice_bench.data.sources import Source
+
+LEAST_LOADING_TIME = 120.0  # seconds, however short the timeout: imports can be slow
+MAX_WORKERS = 3  # that a runner keeps, each for one group of methods; only one is busy
+
+
+class Report(NamedTuple):
+    outcome: Outcome
+    notes: Notes
+
+
+@dataclass
+class _Open:
+    """A worker, and what it has been sent."""
+
+    worker: Worker | InProcess
+    loaded: dict[str, Loaded] = field(default_factory=dict)
+    prepared: Prepared | None = None
+
+
+class Runner:
+    def __init__(self, track: Track, timeout: float | None = None) -> None:
+        self.track, self.timeout = track, timeout
+        self._open: dict[str, _Open] = {}
+        self._drawn: tuple[Source, int, Prepared] | None = None
+
+    def run(self, trial: Trial) -> Report:
+        method, _, (_, episodes, seed) = trial
+        return self._scored(self.answer(method, self._prepared(trial), episodes, seed), trial)
+
+    def fail(self, trial: Trial, cause: str) -> Report:
+        return self._scored(self._failure(cause, {}), trial)
+
+    def _prepared(self, trial: Trial) -> Prepared:
+        source, seed = trial.source, trial.key.seed
+        if not (self._drawn and self._drawn[0] is source and self._drawn[1] == seed):
+            self._drawn = source, seed, self.track.prepared(source.draw(seed))
+        return self._drawn[2]
+
+    def _failure(self, cause: str, inputs: dict[str, str]) -> Answers:
+        cases = len(self.track.columns.cases)
+        return Answers([None] * cases, [cause] * cases, Notes(inputs=inputs))
+
+    def _scored(self, reply: Answers, trial: Trial) -> Report:
+        prepared, track = self._prepared(trial), self.track
+        values = [
+            track.row(answer, error, prepared.truth, case)
+            for case, (answer, error) in enumerate(zip(reply.answers, reply.errors, strict=True))
+        ]
+        return Report(Outcome(values, reply.errors), reply.notes)
+
+    def answer(
+        self, method: Method, prepared: Prepared, episodes: int, seed: int, salt: int = 0
+    ) -> Answers:
+        for _ in range(2):
+            loaded, own = self.load(method), self._open[method.group]
+            try:
+                if own.prepared is not prepared:
+                    own.worker.ask("use", prepared.data, prepared.given)
+                    own.prepared = prepared
+                return own.worker.ask(
+                    "answer", method.token, episodes, seed, salt, timeout=self.timeout
+                )
+            except WorkerLost as lost:
+                cause = str(lost)
+                break
+            except NeedsNewProcess:
+                cause = "It keeps state in its modules, which cannot be imported a second time"
+                self._close(method.group)
+        self._close(method.group)
+        return self._failure(cause, loaded.inputs)
+
+    def load(self, method: Method) -> Loaded:
+        """Raises BenchError if the method does not load."""
+        if method.group not in self._open:
+            if len(self._open) == MAX_WORKERS:
+                self._close(next(iter(self._open)))
+            self._open[method.group] = _Open(
+                Worker() if method.target is None else InProcess(method)
+            )
+        own = self._open[method.group]
+        if method.token not in own.loaded:
+            limit = self.timeout and max(self.timeout, LEAST_LOADING_TIME)
+            try:
+                loaded = own.worker.ask("load", self.track, method, bool(limit), timeout=limit)
+            except NeedsNewProcess:
+                self._close(method.group)
+                return self.load(method)
+            except WorkerLost as lost:
+                self._close(method.group)
+                raise BenchError(f"{method.name} does not load. {lost}.") from None
+            own.loaded[method.token] = loaded
+        return own.loaded[method.token]
+
+    def ask(self, method: Method, request: str, *arguments: Any) -> Any:
+        """Call a function of the `Caller` that holds `method`."""
+        self.load(method)
+        return self._open[method.group].worker.ask(request, *arguments)
+
+    def interrupt(self) -> None:
+        """Cut the current trial short, from another thread."""
+        for own in list(self._open.values()):
+            own.worker.kill()
+
+    def close(self) -> None:
+        """Stop its workers. It starts new ones if it is used again."""
+        for group in list(self._open):
+            self._close(group)
+
+    def _close(self, group: str) -> None:
+        if own := self._open.pop(group, None):
+            own.worker.close()

@@ -1,0 +1,72 @@
+"""Opening the agents' and the estimators' trial files of version 0.1.0."""
+
+import hashlib
+from itertools import groupby, product
+from typing import Any
+
+import numpy as np
+
+from simudice_bench.mdp.scale import improvement, scale_return
+from simudice_bench.results.trials import Columns, Outcome, Setting, rounded
+from simudice_bench.spreadsheet import csv_text
+
+Seeds = dict[tuple[Setting, int], int]
+
+_AGENT_METRICS = "expected_return", "success_rate", "per_step_reward", "score"
+_ESTIMATOR_METRICS = "true_value", "value", "ratio_error", "uncovered", "effective_sample_size"
+
+
+def upgraded(record: dict[str, Any]) -> dict[str, Any]:
+    """The record with the keys of format 2."""
+    if "agent" in record:
+        inputs = record.pop("sources")
+        return record | {"inputs": inputs, "metrics": _AGENT_METRICS}
+    del record["gamma"], record["targets"]  # its protocol fixes them
+    grid = {key: record.pop(key) for key in ("protocol", "sizes", "seeds")}
+    spec, parameters = record["spec"], record["parameters"]
+    if spec and spec.startswith("simudice_bench.ope:"):
+        function, bracket, rest = spec.partition(":")[2].partition("[")
+        spec = function.replace("_", "-") + bracket + rest
+        if function.startswith("dualdice"):  # so that it never passes for today's
+            parameters = parameters | {"self_normalised": False}
+    return record | {
+        "spec": spec,
+        "parameters": parameters,
+        "inputs": {},
+        "metrics": _ESTIMATOR_METRICS,
+        "datasets": [entry | grid for entry in record["datasets"]],
+    }
+
+
+def checksum(table: Outcome, columns: Columns, seeds: Seeds) -> str:
+    if columns.case:  # of the estimators' CSV as it was written
+        keys = [
+            key
+            for (setting, size), count in seeds.items()
+            for key in product([setting.id], [size], range(count), columns.cases)
+        ]
+        rows = zip(keys, table.values.tolist(), table.errors, strict=True)
+        text = csv_text(columns.header[1:], ((*key, *row, error) for key, row, error in rows))
+        return hashlib.sha256(text.encode()).hexdigest()
+    digest, start = hashlib.sha256(), 0
+    for _, places in groupby(seeds, key=lambda place: place[0]):
+        span = slice(start, start := start + sum(seeds[place] for place in places))
+        digest.update(np.nan_to_num(table.values[span] + 0.0, nan=np.inf).astype("<f8").tobytes())
+        digest.update("\n".join(table.errors[span]).encode())
+    return digest.hexdigest()
+
+
+def derived(metrics: dict[str, np.ndarray], seeds: Seeds) -> dict[str, np.ndarray]:
+    """The agents' newer metrics, which follow from what was stored."""
+    if "expected_return" not in metrics:
+        return {}
+    settings = [setting for (setting, _), count in seeds.items() for _ in range(count)]
+    gains = [
+        rounded(improvement(value, each.behavior_return, each.optimum), 6)
+        for value, each in zip(metrics["expected_return"].tolist(), settings, strict=True)
+    ]
+    scores = {s: rounded(scale_return(s.behavior_return, s.floor, s.optimum), 6) for s, _ in seeds}
+    return {
+        "improvement": np.array(gains),
+        "behavior_score": np.array([*map(scores.get, settings)]),
+    }

@@ -1,0 +1,81 @@
+"""Reading a CSV of trials, as we wrote it or as a spreadsheet saved it again."""
+
+import csv
+import io
+import math
+from collections.abc import Callable
+from itertools import product, zip_longest
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simudice_bench.errors import BenchError
+from simudice_bench.results.trials import Columns, Outcome, Setting
+from simudice_bench.spreadsheet import cell_text
+
+FIX = (
+    "Restore it, or move it and its .json out of the folder. To work on trials in a spreadsheet, "
+    "open a copy."
+)
+
+
+def read_table(path: Path, columns: Columns, seeds: dict[tuple[Setting, int], int]) -> Outcome:
+    """(rows, metrics) values and (rows,) errors, in the order of `seeds`, whatever the file's."""
+    cells = _read_cells(path, (*columns.keys, *columns.metrics, "error"))
+    keys = [_converted(cells[name], str.strip if i else _id) for i, name in enumerate(columns.keys)]
+    rows = {key: row for row, key in enumerate(zip(*keys, strict=True))}
+    labels = [columns.cases] if columns.case else []
+    order = [
+        rows.pop(key, -1)
+        for (setting, size), count in seeds.items()
+        for key in product([setting.id], [str(size)], map(str, range(count)), *labels)
+    ]
+    if -1 in order or len(order) != len(keys[0]):
+        raise BenchError(f"{path} {_mismatch(order, rows, seeds, columns)}. {FIX}")
+    try:
+        values = np.array([_converted(cells[name], _number) for name in columns.metrics]).T
+    except ValueError as error:
+        raise BenchError(f"{path} is damaged: {error}. {FIX}") from None
+    return Outcome(values[order], np.array(_converted(cells["error"], cell_text), object)[order])
+
+
+def _read_cells(path: Path, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    try:
+        # Only names and messages can be in another encoding, and the record has the name.
+        text = path.read_text("utf-8-sig", errors="replace").lstrip()
+        delimiter = max(",;\t", key=text.partition("\n")[0].count)
+        lines = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        found = zip_longest(*filter(any, lines), fillvalue="")
+        cells = {column[0].strip().lower(): column[1:] for column in found}
+    except FileNotFoundError:
+        raise BenchError(f"{path} is missing. {FIX}") from None
+    except csv.Error as error:
+        raise BenchError(f"{path} is damaged: {error}. {FIX}") from None
+    if missing := [name for name in names if name not in cells]:
+        raise BenchError(
+            f"{path} has no column {missing[0]!r}: it must be a CSV in UTF-8 whose first line is "
+            f"the header. {FIX}"
+        )
+    return cells
+
+
+def _converted(cells: tuple[str, ...], convert: Callable[[str], Any]) -> list:
+    """Each distinct text once: most of them repeat."""
+    return list(map({text: convert(text) for text in set(cells)}.__getitem__, cells))
+
+
+def _id(cell: str) -> str:
+    return cell_text(cell.strip())
+
+
+def _number(cell: str) -> float:
+    return float(cell.replace(",", ".")) if cell.strip() else math.nan
+
+
+def _mismatch(order: list, spare: dict, seeds: dict, columns: Columns) -> str:
+    if -1 not in order:
+        return f"has a trial that was not run: {min(spare)}" if spare else "has a trial twice"
+    places = [(s.id, size, seed) for (s, size), count in seeds.items() for seed in range(count)]
+    lacking = places[order.index(-1) // len(columns.cases)]
+    return "lacks the trial {}, {} episodes, seed {}".format(*lacking)

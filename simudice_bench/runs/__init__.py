@@ -1,0 +1,1 @@
+"""Whole jobs: trials through the engine, then the pages."""

@@ -1,0 +1,116 @@
+"""The agents' track: an agent is given episodes and returns a policy, which is scored exactly."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from importlib.metadata import entry_points
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.errors import BenchError
+from simudice_bench.harness.loading import import_target, instantiate
+from simudice_bench.harness.specs import Registry, parse_spec
+from simudice_bench.harness.track import Prepared, Question, Track
+from simudice_bench.mdp.policy import as_policy
+from simudice_bench.mdp.scale import improvement, scale_return
+from simudice_bench.results.trials import Columns, MethodTrials, Setting, agree, rounded
+from simudice_bench.seeding import stream
+
+if TYPE_CHECKING:
+    from simudice_bench.data.sources import Draw, Source
+
+PROTOCOL = 1
+ENTRY_POINT_GROUP = "simudice_bench.agents"
+EXACT = ("expected_return", "success_rate", "per_step_reward", "score")
+NOT_BY_DEFAULT = ("select",)  # it fits all the others
+
+
+@cache
+def agent_registry() -> Registry:
+    points = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name)
+    built_in = {p.name: p for p in points if p.dist is not None and p.dist.name == "simudice-bench"}
+    defaults = [name for name, p in built_in.items() if not p.extras and name not in NOT_BY_DEFAULT]
+    return Registry("agent", built_in, defaults, points)
+
+
+class AgentTrack(Track):
+    columns = Columns("agent", "trials", (*EXACT, "improvement", "behavior_score", "training_score"))
+    arguments = ("data", "rng")
+    entry = "fit"
+    worst: ClassVar = {"score": 0.0}
+
+    def registry(self) -> Registry:
+        return agent_registry()
+
+    def standard_grid(self, dataset_id: str) -> tuple[tuple[int, ...], int]:
+        from simudice_bench.data.suites import standard_grid
+
+        return standard_grid(dataset_id)
+
+    def setting(self, source: "Source") -> Setting:
+        returns = {}
+        if source.environment:
+            draw = source.draw(0)
+            task = draw.task
+            if not task.has_scale:
+                raise BenchError(
+                    f"{source.id} cannot be scored: at horizon {task.horizon}, no policy beats the "
+                    f"floor of {task.floor:g}. Use a longer horizon, or a harder task."
+                )
+            returns = {"floor": task.floor, "optimum": task.optimum}
+            returns["behavior_return"] = draw.behavior_return
+        known: dict[str, Any] = {name: rounded(value) for name, value in returns.items()}
+        return Setting(
+            source.id, source.checksum, PROTOCOL, source.environment, source.horizon, **known
+        )
+
+    def prepare(self, draw: "Draw") -> Prepared:
+        return Prepared(draw.data.anonymous(), None, (draw.task, draw.behavior_return))
+
+    def generator(self, question: Question) -> np.random.Generator:
+        """The same for every agent, which tightens paired differences."""
+        return stream("trial", *question.names)
+
+    def call(self, method: Callable[..., Any], question: Question) -> np.ndarray:
+        data = question.sample
+        shape = data.n_states, data.n_actions, data.horizon
+        return as_policy(method(data, self.generator(question)), *shape)
+
+    def score(self, answer: Any, truth: Any, case: int) -> dict[str, float]:
+        from simudice_bench.mdp.evaluation import evaluate_checked
+
+        task, behavior_return = truth
+        exact = evaluate_checked(answer, task)
+        values = {metric: rounded(getattr(exact, metric)) for metric in EXACT}
+        if task.training:
+            values["training_score"] = rounded(evaluate_checked(answer, task.training).score)
+        returns = map(rounded, (exact.expected_return, behavior_return, task.optimum))
+        return values | {"improvement": rounded(improvement(*returns), 6)}
+
+    def known(self, truth: Any, case: int) -> dict[str, float]:
+        task, behavior_return = truth
+        return {"behavior_score": rounded(task.score(behavior_return), 6)}
+
+    def warm_up(self, method: Callable[..., Any], tiny: Dataset) -> None:
+        method(tiny, stream("warm-up"))
+
+    def audit(self, trials: MethodTrials) -> Iterator[str]:
+        for setting, size in trials.cells:
+            block = trials.block(setting, (size,))
+            returns = np.nan_to_num(block.metric("expected_return"))
+            if setting.environment:
+                scores = np.vectorize(scale_return)(returns, setting.floor, setting.optimum)
+                if not agree(block.metric("score"), np.where(block.failed, 0.0, scores)):
+                    yield f"{setting.id}: a stored score does not follow from its return"
+
+
+AGENTS = AgentTrack()
+
+
+def make_agent(spec: str, /, **parameters: Any) -> Any:
+    """The agent, with `fit(data, rng)`, for a name, `file.py:Name` or `module:Name`."""
+    parsed = parse_spec(spec, agent_registry())
+    agent, fit = instantiate(import_target(parsed)[1], parsed.parameters | parameters, AGENTS)
+    return agent if getattr(agent, "fit", None) == fit else SimpleNamespace(fit=fit)
