@@ -36,7 +36,9 @@ def agent_registry() -> Registry:
 
 
 class AgentTrack(Track):
-    columns = Columns("agent", "trials", (*EXACT, "improvement", "behavior_score", "training_score"))
+    columns = Columns(
+        "agent", "trials", (*EXACT, "improvement", "behavior_score", "training_score")
+    )
     arguments = ("data", "rng")
     entry = "fit"
     worst: ClassVar = {"score": 0.0}

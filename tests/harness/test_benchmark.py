@@ -227,7 +227,7 @@ def test_a_users_dataset_with_few_episodes_and_the_callers_environment(store):
     env = RandomMDP(first=1)
     sb.generate_dataset("me/mdp-v0", env, behavior=random_policy(8, 3), episodes=30)
     with pytest.raises(sb.BenchError, match="env="):
-        sb.benchmark(noisy, datasets=["me/mdp-v0"], jobs=1)
+        sb.benchmark(noisy, datasets=["me/mdp-v0"], env=RandomMDP(seed=1, first=1), jobs=1)
     results = sb.benchmark(noisy, datasets=["me/mdp-v0"], seeds=2, env=env, jobs=1)
     assert sorted(set(results.trials.episodes)) == [5, 10, 20]
     assert list(results.standings().index) == ["noisy"]

@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
+
 import simudice_bench as sb
 from simudice_bench.cli import main
 from simudice_bench.data.sources import open_source
