@@ -20,7 +20,7 @@ RECIPES = {
 RANKED_FAMILIES = {
     "garnet": "A random MDP with one distant goal (Laroche et al., 2019).",
     "wet-chicken": "A boat earns most near a waterfall, on a drawn river (Scholl et al., 2022).",
-    "riverswim": "A long swim against the current, past a small sure reward (Strehl and Littman).",
+    "riverswim": "A long swim upstream, past a small sure reward (Strehl and Littman, 2008).",
     "deep-sea": "One exact path of costly steps leads to a treasure (Osband et al.).",
     "rooms": "Walk to a goal from anywhere in twenty rooms with drawn doors.",
     "lake": "A 9x9 lake with drawn holes and slips, after Gymnasium's FrozenLake.",

@@ -1,4 +1,4 @@
-"""Swim up a long river against the current, or rest on the bank for a trifle (Strehl and Littman).
+"""Swim up a long river, or rest on the bank for a trifle (after Strehl and Littman, 2008).
 
 Tests carrying a distant reward back along a noisy chain, past a small and certain one.
 """
