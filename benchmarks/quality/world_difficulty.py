@@ -16,13 +16,14 @@ from simudice_bench.data.sources import open_source
 from simudice_bench.data.suites import SIZES, id_parts
 
 FIRST_SEED = 1_000
+COMMON = {"gamma": 0.99, "unseen": "uniform"}
 BASELINES = {
-    "bc": {"stochastic": False},
-    "value-iteration": {"gamma": 0.995},
-    "vi-lcb": {"gamma": 0.99, "penalty": 0.01},
-    "spibb": {"gamma": 0.99, "threshold": 2},
-    "cql": {"gamma": 0.99, "alpha": 0.01},
-    "optidice": {"gamma": 0.99, "alpha": 0.003},
+    "bc": {"stochastic": False, "smoothing": 0.0, "unseen": "uniform"},
+    "value-iteration": COMMON | {"gamma": 0.995},
+    "vi-lcb": COMMON | {"penalty": 0.01},
+    "spibb": COMMON | {"threshold": 2, "variant": "pi_b"},
+    "cql": COMMON | {"alpha": 0.01},
+    "optidice": COMMON | {"alpha": 0.003, "absorbing": False, "avoided": "behavior"},
     "q-learning": {},
     "dyna-q": {},
     "simudice": {},

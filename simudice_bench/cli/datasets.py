@@ -141,6 +141,9 @@ def export(
     one_hot: Annotated[
         bool, typer.Option("--one-hot", help="Observations as vectors, as d3rlpy needs.")
     ] = False,
+    state_numbers: Annotated[
+        bool, typer.Option("--state-numbers", help="Numbers, even where states have features.")
+    ] = False,
     episodes: Episodes = None,
     seed: Seed = None,
     overwrite: Overwrite = False,
@@ -154,7 +157,7 @@ def export(
     if suffix == ".csv":
         data.to_csv(file, overwrite=overwrite)
     else:
-        data.to_npz(file, one_hot=one_hot, overwrite=overwrite)
+        data.to_npz(file, one_hot=one_hot, features=not state_numbers, overwrite=overwrite)
     report_written(data, file)
 
 

@@ -133,6 +133,14 @@ def test_the_commands_take_a_seed(command):
     assert "Drop --seed" in command(f"datasets show {LAKE} --seed 1", status=2).err
 
 
+def test_export_gives_features_unless_asked_for_state_numbers(command):
+    line = "datasets export simudice/sepsis/clinicians-v0 --episodes 3"
+    command(line, "features.npz")
+    command(line, "numbers.npz", "--state-numbers")
+    with np.load("features.npz") as features, np.load("numbers.npz") as numbers:
+        assert features["observations"].shape == (*numbers["observations"].shape, 47)
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
