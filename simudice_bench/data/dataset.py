@@ -16,7 +16,6 @@ from simudice_bench.data.episode import Episode, flatten_episodes
 from simudice_bench.data.importing.columns import ColumnNames
 from simudice_bench.data.origin import Origin
 from simudice_bench.errors import BenchError, check_integer
-from simudice_bench.mdp.task import Task
 from simudice_bench.seeding import stream
 
 if TYPE_CHECKING:
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from tianshou.data import ReplayBuffer
 
     from simudice_bench.envs.environments import EnvLike
+    from simudice_bench.mdp.task import Task
 
 
 class Dataset(Columns):
@@ -132,12 +132,12 @@ class Dataset(Columns):
             origin=Origin(), propensities=None, state_labels=None, action_labels=None
         )
 
-    def own_task(self) -> Task:
+    def own_task(self) -> "Task":
         """What the data is scored on. `evaluate` and `make_task` call this."""
         return self._task
 
     @cached_property
-    def _task(self) -> Task:
+    def _task(self) -> "Task":
         from simudice_bench.data.scoring import dataset_task  # Gymnasium is slow to import
 
         return dataset_task(self)

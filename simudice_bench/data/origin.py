@@ -1,11 +1,12 @@
 """Where a dataset came from."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simudice_bench.mdp.task import Task
+if TYPE_CHECKING:  # it imports numba, which a worker should not wait for
+    from simudice_bench.mdp.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,4 +22,4 @@ class Origin:
     reset_seeds: np.ndarray | None = None  # (n_episodes,)
     first_state: int = 0  # `start` of the Discrete spaces; the arrays count from 0
     first_action: int = 0
-    task: Task | None = None  # what the data is scored on; without it, `env_spec` says
+    task: "Task | None" = None  # what the data is scored on; without it, `env_spec` says

@@ -97,7 +97,11 @@ class MethodRun:
         if shared := self._only_read & self._written:
             return f"One trial read the {min(shared)} that another wrote. Trials must share nothing"
         # The last trial goes first, where nothing has run before it. Cold, it may time out.
-        finding = refit(self._sound[::-1], self._now.outcomes, self._run_again, may_fail=True)
+        try:
+            finding = refit(self._sound[::-1], self._now.outcomes, self._run_again, may_fail=True)
+        except BenchError:  # its trials are still those of the code that the run began with
+            self._say_once("edited", "was edited during the run, so it is not checked for leaks.")
+            return ""
         if finding != "same" and self._rewritten:
             return f"Data leaks between trials through the {min(self._rewritten)}. {STATE_ADVICE}"
         if finding == "different" or (finding == "random" and self._is_stuck_here):
@@ -116,25 +120,30 @@ class MethodRun:
 
     def _run_again(self, trials: list[Trial]) -> list[Report]:
         reports = self._run_anew(trials)
-        self._rewritten.update(*(notes.written & notes.inputs.keys() for _, notes in reports))
+        for _, notes in reports:
+            self._rewritten |= notes.written & notes.inputs.keys()
+            self._check_unchanged(notes)
         return reports
 
-    def _note_inputs(self, notes: Notes) -> None:
-        known = self._now.inputs
-        self._written |= notes.written
-        self._rewritten |= notes.written & notes.inputs.keys()
-        self._only_read |= notes.inputs.keys() - notes.written
-        # A file that it writes is not an input. The journal drops one that has no checksum.
-        news = dict.fromkeys(notes.written & known.keys(), "")
-        for name in notes.inputs.keys() - self._written:
-            if known.get(name, notes.inputs[name]) != notes.inputs[name]:
+    def _check_unchanged(self, notes: Notes) -> None:
+        for name in (notes.inputs.keys() & self._now.inputs.keys()) - self._written - notes.written:
+            if self._now.inputs[name] != notes.inputs[name]:
                 raise BenchError(
                     f"{self.method.name}: its {name if ':' in name else f'module {name}'} changed "
                     "during the run, or differs between machines, so its trials would mix two "
                     "versions. Run it again."
                 )
-            if name not in known and self.method.spec:
-                news[name] = notes.inputs[name]
+
+    def _note_inputs(self, notes: Notes) -> None:
+        known = self._now.inputs
+        self._check_unchanged(notes)
+        self._written |= notes.written
+        self._rewritten |= notes.written & notes.inputs.keys()
+        self._only_read |= notes.inputs.keys() - notes.written
+        # A file that it writes is not an input. The journal drops one that has no checksum.
+        news = dict.fromkeys(notes.written & known.keys(), "")
+        if self.method.spec:
+            news |= {n: notes.inputs[n] for n in notes.inputs.keys() - self._written - known.keys()}
         if news:
             self._now.inputs = {name: each for name, each in (known | news).items() if each}
             if self._journal:

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from simudice_bench.errors import BenchError
 from simudice_bench.files import write_atomically
 from simudice_bench.results.file_pairs import current_pair, file_stem, pair_stems, write_pair
-from simudice_bench.results.trial_files import read_trials, record_json, trials_csv
+from simudice_bench.results.trial_files import file_texts, read_trials
 from simudice_bench.results.trials import Columns, MethodTrials
 
 MARKER = "simudice-bench.txt"
@@ -79,7 +79,7 @@ class Folder:
     def write(self, trials: MethodTrials) -> None:
         place = self.path / trials.columns.folder
         with self.locked():
-            write_pair(place, file_stem(trials.name), record_json(trials), trials_csv(trials))
+            write_pair(place, file_stem(trials.name), *file_texts(trials))
 
     def read(self, columns: Columns, name: str) -> MethodTrials | None:
         return next(iter(self.read_all(columns, [name])), None)

@@ -1,16 +1,16 @@
 """Opening the agents' and the estimators' trial files of version 0.1.0."""
 
 import hashlib
+from dataclasses import replace
 from itertools import groupby, product
 from typing import Any
 
 import numpy as np
 
 from simudice_bench.mdp.scale import improvement, scale_return
-from simudice_bench.results.trials import Columns, Outcome, Setting, rounded
+from simudice_bench.results.trial_table import Seeds
+from simudice_bench.results.trials import Columns, Outcome, rounded
 from simudice_bench.spreadsheet import csv_text
-
-Seeds = dict[tuple[Setting, int], int]
 
 _AGENT_METRICS = "expected_return", "success_rate", "per_step_reward", "score"
 _ESTIMATOR_METRICS = "true_value", "value", "ratio_error", "uncovered", "effective_sample_size"
@@ -56,17 +56,17 @@ def checksum(table: Outcome, columns: Columns, seeds: Seeds) -> str:
     return digest.hexdigest()
 
 
-def derived(metrics: dict[str, np.ndarray], seeds: Seeds) -> dict[str, np.ndarray]:
-    """The agents' newer metrics, which follow from what was stored."""
-    if "expected_return" not in metrics:
-        return {}
+def with_derived(table: Outcome, columns: Columns, seeds: Seeds) -> tuple[Outcome, Columns]:
+    """Adds the agents' newer metrics, which follow from what was stored."""
+    if columns.case:
+        return table, columns
     settings = [setting for (setting, _), count in seeds.items() for _ in range(count)]
-    gains = [
-        rounded(improvement(value, each.behavior_return, each.optimum), 6)
-        for value, each in zip(metrics["expected_return"].tolist(), settings, strict=True)
-    ]
     scores = {s: rounded(scale_return(s.behavior_return, s.floor, s.optimum), 6) for s, _ in seeds}
-    return {
-        "improvement": np.array(gains),
-        "behavior_score": np.array([*map(scores.get, settings)]),
-    }
+    derived = [
+        (rounded(improvement(value, each.behavior_return, each.optimum), 6), scores[each])
+        for value, each in zip(table.values[:, 0].tolist(), settings, strict=True)
+    ]
+    metrics = (*columns.metrics, "improvement", "behavior_score")
+    return Outcome(np.hstack([table.values, derived]), table.errors), replace(
+        columns, metrics=metrics
+    )

@@ -3,7 +3,9 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -13,24 +15,22 @@ from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.files import json_text
 from simudice_bench.limits import MAX_TRIALS
 from simudice_bench.results import format_1
-from simudice_bench.results.trial_table import FIX, read_table
+from simudice_bench.results.trial_table import FIX, Seeds, read_table
 from simudice_bench.results.trials import Columns, MethodTrials, Outcome, Setting
 from simudice_bench.spreadsheet import csv_text
 
 FORMAT_VERSION = 2
 
 
-def trials_csv(trials: MethodTrials) -> str:
-    return csv_text(trials.columns.header, trials.rows())
-
-
-def record_json(trials: MethodTrials) -> str:
+def file_texts(trials: MethodTrials) -> tuple[str, str]:
+    """The record and the table."""
+    table = csv_text(trials.columns.header, trials.rows())
     columns, cells = trials.columns, sorted(trials.cells.items())
     sizes = defaultdict(list)
     for (setting, size), cell in cells:
         sizes[setting, len(cell.values)].append(size)
     whole = Outcome(*(np.concatenate([cell[part] for _, cell in cells]) for part in range(2)))
-    return json_text(
+    record = json_text(
         {
             "format_version": FORMAT_VERSION,
             columns.method: trials.name,
@@ -42,8 +42,10 @@ def record_json(trials: MethodTrials) -> str:
                 for (setting, seeds), own in sizes.items()
             ],
             "trials_checksum": _checksum(whole),
+            "file_checksum": hashlib.sha256(table.encode()).hexdigest(),
         }
     )
+    return record, table
 
 
 def read_trials(record_path: Path, csv_path: Path, columns: Columns) -> MethodTrials:
@@ -54,6 +56,7 @@ def read_trials(record_path: Path, csv_path: Path, columns: Columns) -> MethodTr
         if version <= FORMAT_VERSION:
             record = format_1.upgraded(record) if version == 1 else record
             seeds, checksum = _seeds(record.pop("datasets")), record.pop("trials_checksum")
+            as_written = record.pop("file_checksum", None)
             name, inputs = str(record.pop(columns.method)), dict(record.pop("inputs"))
             stored = replace(columns, metrics=tuple(map(str, record.pop("metrics"))))
             identity = record | {key: dict(record[key]) for key in ("parameters", "versions")}
@@ -69,24 +72,72 @@ def read_trials(record_path: Path, csv_path: Path, columns: Columns) -> MethodTr
             f"{record_path} has format version {version}, from a newer simudice-bench. "
             "Upgrade to open it."
         )
-    table = read_table(csv_path, stored, seeds)
+    try:
+        content = csv_path.read_bytes()
+    except FileNotFoundError:
+        raise BenchError(f"{csv_path} is missing. {FIX}") from None
+    lines = content.split(b"\n")
+    rows = sum(seeds.values()) * len(columns.cases)
+    if hashlib.sha256(content).hexdigest() == as_written and len(lines) == rows + 2:
+        return MethodTrials(
+            name, columns, identity, inputs, _Unread(csv_path, lines, stored, columns, seeds)
+        )
+    # Only names and messages can be in another encoding, and the record has the name.
+    table = read_table(csv_path, content.decode("utf-8-sig", errors="replace"), stored, seeds)
     if checksum != (format_1.checksum(table, stored, seeds) if version == 1 else _checksum(table)):
         raise BenchError(
             f"{csv_path} no longer holds the values that were written: it was edited, or a "
             f"spreadsheet rounded its numbers. {FIX}"
         )
+    if version == 1:
+        table, stored = format_1.with_derived(table, stored, seeds)
+    return MethodTrials(name, columns, identity, inputs, _cells(table, stored, columns, seeds))
+
+
+class _Unread(Mapping[tuple[Setting, int], Outcome]):
+    """A table that is as we wrote it. A run needs few of the published datasets, so each is parsed
+    on first use."""
+
+    def __init__(
+        self, path: Path, lines: list[bytes], stored: Columns, columns: Columns, seeds: Seeds
+    ) -> None:
+        self._path, self._lines, self._columns, self._seeds = path, lines, (stored, columns), seeds
+        self._spans: dict[Setting, tuple[slice, Seeds]] = {}
+        self._read: dict[tuple[Setting, int], Outcome] = {}
+        start = 1
+        for setting, places in groupby(seeds, key=lambda place: place[0]):
+            own = {place: seeds[place] for place in places}
+            self._spans[setting] = (
+                slice(start, start := start + sum(own.values()) * len(stored.cases)),
+                own,
+            )
+
+    def __getitem__(self, place: tuple[Setting, int]) -> Outcome:
+        if place not in self._read:
+            span, seeds = self._spans[place[0]]
+            text = b"\n".join([self._lines[0], *self._lines[span]]).decode()
+            table = read_table(self._path, text, self._columns[0], seeds)
+            self._read |= _cells(table, *self._columns, seeds)
+        return self._read[place]
+
+    def __iter__(self) -> Iterator[tuple[Setting, int]]:
+        return iter(self._seeds)
+
+    def __len__(self) -> int:
+        return len(self._seeds)
+
+
+def _cells(table: Outcome, stored: Columns, columns: Columns, seeds: Seeds) -> dict:
     metrics = dict(zip(stored.metrics, table.values.T, strict=True))
-    metrics |= format_1.derived(metrics, seeds) if version == 1 else {}
     absent = np.full(len(table.values), np.nan)
     values = np.stack([metrics.get(each, absent) for each in columns.metrics], axis=-1)
     parts = values.reshape(-1, len(columns.cases), len(columns.metrics))
     errors = table.errors.reshape(parts.shape[:2])
     ends = np.cumsum(list(seeds.values())).tolist()
-    cells = {
+    return {
         place: Outcome(parts[end - count : end], errors[end - count : end])
         for (place, count), end in zip(seeds.items(), ends, strict=True)
     }
-    return MethodTrials(name, columns, identity, inputs, cells)
 
 
 def _stated(setting: Setting) -> dict[str, Any]:
@@ -95,9 +146,9 @@ def _stated(setting: Setting) -> dict[str, Any]:
     return {key: value for key, value in stated if repr(value) != repr(getattr(blank, key))}
 
 
-def _seeds(entries: list[dict[str, Any]]) -> dict[tuple[Setting, int], int]:
+def _seeds(entries: list[dict[str, Any]]) -> Seeds:
     """The number of seeds of each setting and size, in the order that the checksum takes."""
-    seeds: dict[tuple[Setting, int], int] = {}
+    seeds: Seeds = {}
     for entry in entries:
         sizes, count = entry.pop("sizes"), check_integer("seeds", entry.pop("seeds"), 1)
         setting = Setting(**entry)

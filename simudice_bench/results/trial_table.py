@@ -14,15 +14,16 @@ from simudice_bench.errors import BenchError
 from simudice_bench.results.trials import Columns, Outcome, Setting
 from simudice_bench.spreadsheet import cell_text
 
+Seeds = dict[tuple[Setting, int], int]  # how many each setting and size has
 FIX = (
     "Restore it, or move it and its .json out of the folder. To work on trials in a spreadsheet, "
     "open a copy."
 )
 
 
-def read_table(path: Path, columns: Columns, seeds: dict[tuple[Setting, int], int]) -> Outcome:
-    """(rows, metrics) values and (rows,) errors, in the order of `seeds`, whatever the file's."""
-    cells = _read_cells(path, (*columns.keys, *columns.metrics, "error"))
+def read_table(path: Path, text: str, columns: Columns, seeds: Seeds) -> Outcome:
+    """(rows, metrics) values and (rows,) errors, in the order of `seeds`, whatever the text's."""
+    cells = _read_cells(path, text.lstrip(), (*columns.keys, *columns.metrics, "error"))
     keys = [_converted(cells[name], str.strip if i else _id) for i, name in enumerate(columns.keys)]
     rows = {key: row for row, key in enumerate(zip(*keys, strict=True))}
     labels = [columns.cases] if columns.case else []
@@ -40,16 +41,12 @@ def read_table(path: Path, columns: Columns, seeds: dict[tuple[Setting, int], in
     return Outcome(values[order], np.array(_converted(cells["error"], cell_text), object)[order])
 
 
-def _read_cells(path: Path, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+def _read_cells(path: Path, text: str, names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     try:
-        # Only names and messages can be in another encoding, and the record has the name.
-        text = path.read_text("utf-8-sig", errors="replace").lstrip()
         delimiter = max(",;\t", key=text.partition("\n")[0].count)
-        lines = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        lines = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
         found = zip_longest(*filter(any, lines), fillvalue="")
         cells = {column[0].strip().lower(): column[1:] for column in found}
-    except FileNotFoundError:
-        raise BenchError(f"{path} is missing. {FIX}") from None
     except csv.Error as error:
         raise BenchError(f"{path} is damaged: {error}. {FIX}") from None
     if missing := [name for name in names if name not in cells]:
@@ -73,7 +70,7 @@ def _number(cell: str) -> float:
     return float(cell.replace(",", ".")) if cell.strip() else math.nan
 
 
-def _mismatch(order: list, spare: dict, seeds: dict, columns: Columns) -> str:
+def _mismatch(order: list, spare: dict, seeds: Seeds, columns: Columns) -> str:
     if -1 not in order:
         return f"has a trial that was not run: {min(spare)}" if spare else "has a trial twice"
     places = [(s.id, size, seed) for (s, size), count in seeds.items() for seed in range(count)]

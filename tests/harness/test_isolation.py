@@ -160,3 +160,24 @@ def test_a_folder_of_the_first_release_opens_whole_and_takes_more_trials(here):
     assert sb.load_results("results").trials.head(4).equals(old)
     again = sb.benchmark("old_agent.py:noisy", datasets=old.dataset[0], episodes=[5, 20], seeds=2)
     assert again.trials.equals(old)
+
+
+def test_an_edit_after_the_workers_started_is_not_taken_for_a_leak(here):
+    (here / "agent.py").write_text(
+        "def act(data, rng):\n"
+        " open(__file__, 'w').write('def act(data, rng): return [0] * 16')\n"
+        " return [[0, 0.5, 0.5, 0]] * 16"
+    )
+    assert (sb.benchmark("agent.py:act", **SMALL, jobs=1).trials.score > 0).all()
+
+
+def test_a_worker_has_no_environment_and_waits_for_no_compiler(here):
+    (here / "agent.py").write_text(
+        "import sys\n"
+        "def act(data, rng):\n"
+        " assert not {'gymnasium', 'numba', 'pandas', 'scipy'} & set(sys.modules)\n"
+        " assert data.origin.task is data.propensities is None\n"
+        " return [0] * data.n_states"
+    )
+    grid = {**SMALL, "datasets": ["simudice/garnet/replay-v0"]}
+    assert sb.benchmark("agent.py:act", **grid, jobs=1).failures == {}
