@@ -32,6 +32,8 @@ from .report.explanation import Explanation as Explanation
 from .report.explanation import explain as explain
 from .runs.benchmark import benchmark as benchmark
 from .runs.benchmark import benchmark_ope as benchmark_ope
+from .runs.search import Search as Search
+from .runs.tune import tune as tune
 from .tracks.agent_checks import check_agent as check_agent
 from .tracks.agent_results import Results as Results
 from .tracks.agent_results import load_results as load_results

@@ -45,7 +45,8 @@ class CQL:
 
     tuning: ClassVar = TUNED
     search_space: ClassVar = (
-        {"gamma": GAMMAS, "alpha": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)},
+        {"gamma": GAMMAS[:2], "alpha": (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)},
+        {"gamma": GAMMAS},
         {"unseen": UNSEEN},
     )
 

@@ -7,7 +7,7 @@ import simudice_bench as sb
 MAX_GAMMA = 0.9999  # the sweeps needed grow as 1 / (1 - gamma)
 TOLERANCE = 1e-7  # of the largest reward: a sweep that changes less is the last
 TUNED = "24 settings on the tuning suite"  # each `search_space`; leaderboard/tuning has the results
-GAMMAS = (0.9, 0.95, 0.99)
+GAMMAS = (0.9, 0.99, 0.8, 0.85, 0.95, 0.97, 0.995)  # a search's first round takes the first two
 
 
 def check_gamma(gamma: float) -> None:

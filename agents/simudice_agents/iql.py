@@ -21,7 +21,14 @@ from typing import ClassVar
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.empirical import TUNED, check_gamma, dead_end_value, normalised, reward_scale
+from simudice_agents.empirical import (
+    GAMMAS,
+    TUNED,
+    check_gamma,
+    dead_end_value,
+    normalised,
+    reward_scale,
+)
 from simudice_agents.policy_iteration import iterate_policy
 from simudice_agents.visited import UNSEEN, Visited, check_unseen
 
@@ -40,8 +47,8 @@ class IQL:
 
     tuning: ClassVar = TUNED
     search_space: ClassVar = (
-        {"expectile": (0.5, 0.7, 0.9, 0.99), "temperature": (0.03, 0.1, 0.5, 3.0)},
-        {"gamma": (0.95, 0.8, 0.9, 0.97, 0.99, 0.995)},
+        {"expectile": (0.7, 0.9, 0.99), "temperature": (0.01, 0.03, 0.1, 0.5, 3.0)},
+        {"gamma": GAMMAS},
         {"unseen": UNSEEN},
     )
 

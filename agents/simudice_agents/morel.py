@@ -36,8 +36,8 @@ class MOReL:
 
     tuning: ClassVar = TUNED
     search_space: ClassVar = (
-        {"gamma": GAMMAS, "threshold": (1, 2, 3, 5, 8, 15)},
-        {"penalty": (0.0, 0.01, 0.1, 1.0)},
+        {"gamma": GAMMAS[:2], "threshold": (1, 2, 3, 5), "penalty": (0.0, 0.1)},
+        {"gamma": GAMMAS},
         {"unseen": UNSEEN},
     )
 

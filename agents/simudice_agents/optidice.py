@@ -55,8 +55,10 @@ class OptiDICE:
 
     tuning: ClassVar = TUNED
     search_space: ClassVar = (
-        {"gamma": GAMMAS, "strength": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0)},
-        {"absorbing": (True, False), "avoided": ("greedy", "behavior")},
+        {"gamma": GAMMAS[:2], "strength": (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)},
+        {"gamma": GAMMAS},
+        {"absorbing": (True, False)},
+        {"avoided": ("greedy", "behavior")},
         {"unseen": UNSEEN},
     )
 

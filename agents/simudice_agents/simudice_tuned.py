@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.empirical import GAMMAS, TUNED
+from simudice_agents.empirical import TUNED
 from simudice_agents.simudice import SimuDICE
 from simudice_agents.visited import UNSEEN, Visited, check_unseen
 
@@ -20,7 +20,7 @@ class TunedSimuDICE(SimuDICE):
     tuning: ClassVar = TUNED
     # Each setting's first value is the thesis's.
     search_space: ClassVar = (
-        {"alpha": (0.1, 0.03, 0.01, 0.003), "gamma": GAMMAS[::-1]},
+        {"alpha": (0.1, 0.03, 0.01, 0.003), "gamma": (0.99, 0.95, 0.9)},
         {"formula": (1, 3), "lam": (100.0, 1.0), "scale_ratios": (False, True)},
         {"planning_steps": (20, 5, 50)},
         {"unseen": UNSEEN},

@@ -36,8 +36,8 @@ class SoftSPIBB:
 
     tuning: ClassVar = TUNED
     search_space: ClassVar = (
-        {"gamma": (0.8, *GAMMAS), "epsilon": (0.25, 0.5, 1.0, 2.0, 4.0)},
-        {"lower": (True, False)},
+        {"gamma": GAMMAS[:2], "epsilon": (0.5, 1.0, 2.0, 4.0), "lower": (True, False)},
+        {"gamma": GAMMAS},
         {"unseen": UNSEEN},
     )
 

@@ -36,8 +36,8 @@ class SPIBB:
 
     tuning: ClassVar = TUNED
     search_space: ClassVar = (
-        {"gamma": (0.8, *GAMMAS), "threshold": (2, 3, 5, 8, 15)},
-        {"variant": VARIANTS},
+        {"gamma": GAMMAS[:2], "threshold": (2, 3, 5, 10), "variant": VARIANTS},
+        {"gamma": GAMMAS},
         {"unseen": UNSEEN},
     )
 

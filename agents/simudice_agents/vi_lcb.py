@@ -36,7 +36,8 @@ class VILCB:
 
     tuning: ClassVar = TUNED
     search_space: ClassVar = (
-        {"gamma": GAMMAS, "penalty": (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3)},
+        {"gamma": GAMMAS[:2], "penalty": (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3)},
+        {"gamma": GAMMAS},
         {"unseen": UNSEEN},
     )
 

@@ -18,6 +18,7 @@ from simudice_bench.cli import (
     reproduce,
     results,
     run,
+    tune,
 )
 from simudice_bench.errors import BenchError
 
@@ -34,6 +35,7 @@ app.command()(run.run)
 app.command()(results.compare)
 app.command()(results.report)
 app.command()(results.recompute)
+app.command()(tune.tune)
 app.command()(reproduce.reproduce)
 app.command()(ope.ope)
 app.command()(evaluate.evaluate)

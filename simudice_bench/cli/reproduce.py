@@ -1,5 +1,6 @@
 """`simudice-bench reproduce`"""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -7,30 +8,43 @@ import typer
 
 from simudice_bench.cli.run import Jobs, Resume, Scheduler, Timeout, resumable
 from simudice_bench.cli.terminal import print_table
+from simudice_bench.errors import check_choice
+from simudice_bench.studies import STUDIES
 
 
 def reproduce(
-    out: Annotated[Path, typer.Option(help="The folder for the plots and tables.")] = Path(
-        "reproduction"
-    ),
-    seeds: Annotated[int, typer.Option(help="Seeds, each with freshly collected episodes.")] = 20,
+    study: Annotated[str, typer.Argument(help=f"One of: {', '.join(STUDIES)}.")] = "thesis",
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="The folder for the plots and tables.",
+            show_default="reproduction for the thesis, else reproduction-STUDY",
+        ),
+    ] = None,
+    seeds: Annotated[
+        int | None,
+        typer.Option(
+            help="Seeds, each with freshly collected episodes.", show_default="the study's own"
+        ),
+    ] = None,
     jobs: Jobs = None,
     resume: Resume = False,
     timeout: Timeout = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Rerun the SimuDICE thesis's experiments, with controls.
+    """Rerun a paper's experiments, and write their figures and tables.
 
-    Writes Figures 4 to 8, the comparison with the authors' Taxi curves, paired differences and a
-    sweep of lambda. Takes a minute or two on two cores.
+    By default, those of the SimuDICE thesis. Each study takes a minute or two on two cores.
     """
     from simudice_bench.harness.engine import Options
-    from simudice_bench.studies.thesis import reproduction
-    from simudice_bench.studies.thesis.published import published_errors
-    from simudice_bench.studies.thesis.summary_page import errors_table
 
+    check_choice("study", study, STUDIES)
+    module = import_module(STUDIES[study])
+    out = out or Path("reproduction" if study == "thesis" else f"reproduction-{study}")
+    options = Options(jobs, out, resume, timeout, scheduler)
     with resumable():
-        trials = reproduction.reproduce(Options(jobs, out, resume, timeout, scheduler), seeds)
-    print("Mean absolute error in per-step reward, against the authors' Taxi curves:\n")
-    print_table(errors_table(published_errors(trials)))
-    print(f"\nPlots and paired differences: {out / reproduction.PAGE}")
+        trials = module.reproduce(options, module.SEEDS if seeds is None else seeds)
+    heading, table = module.summary(trials)
+    print(f"{heading}\n")
+    print_table(table)
+    print(f"\nFigures and tables: {out / module.PAGE}")

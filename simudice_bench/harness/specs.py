@@ -73,7 +73,7 @@ def parse_spec(text: str, registry: Registry) -> Spec:
             f"file.py:Name, module:Name or one of: {', '.join(registry.named)}."
         )
     parameters: dict[str, Any] = {}
-    items = _split(match["parameters"] or "")
+    items = split_items(match["parameters"] or "")
     for item in items:
         key, _, value = (part.strip() for part in item.partition("="))
         if not key.isidentifier() or not value or key in parameters:
@@ -86,7 +86,7 @@ def parse_spec(text: str, registry: Registry) -> Spec:
     return Spec(location, attribute, parameters, suffix)
 
 
-def _split(text: str) -> list[str]:
+def split_items(text: str) -> list[str]:
     """Split at the commas that are outside brackets and quotes."""
     items, depth = [""], 0
     for token in re.findall(r"""'[^']*'|"[^"]*"|.""", text, re.DOTALL):

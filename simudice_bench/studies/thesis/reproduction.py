@@ -6,16 +6,18 @@ import pandas as pd
 
 from simudice_bench.harness.engine import Options
 from simudice_bench.harness.track import Grid
+from simudice_bench.report.tables import Table
 from simudice_bench.spreadsheet import csv_text
 from simudice_bench.studies.running import run_study
 from simudice_bench.studies.thesis import summaries
 from simudice_bench.studies.thesis.experiments import FIGURES, SIZES, Plan, plan
 from simudice_bench.studies.thesis.plots import figure_svg, sweep_svg
 from simudice_bench.studies.thesis.published import published_errors
-from simudice_bench.studies.thesis.summary_page import summary_page
+from simudice_bench.studies.thesis.summary_page import errors_table, summary_page
 from simudice_bench.studies.thesis.trials import RECORDED, THESIS, Collection
 
 PAGE = "reproduction.md"  # not README.md, which a leaderboard in the same folder would replace
+SEEDS = 20
 _DIGITS = 6  # of the summaries; the trials keep more
 
 
@@ -25,6 +27,11 @@ def reproduce(options: Options, seeds: int) -> pd.DataFrame:
     if options.folder:
         options.folder.write_derived(_files(trials))
     return trials
+
+
+def summary(trials: pd.DataFrame) -> tuple[str, Table]:
+    heading = "Mean absolute error in per-step reward, against the authors' Taxi curves:"
+    return heading, errors_table(published_errors(trials))
 
 
 def run_plan(cells: Plan, seeds: int, options: Options) -> pd.DataFrame:

@@ -1,0 +1,96 @@
+"""What a search found."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simudice_bench.results.statistics import bounded_interval, known_mean
+from simudice_bench.runs.search_space import Settings, value_text
+from simudice_bench.runs.tunable import Tunable
+from simudice_bench.spreadsheet import csv_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FIGURES = ("score", "low", "high", "difference", "difference_low", "difference_high", "failed")
+
+
+@dataclass(frozen=True, eq=False)
+class Tried:
+    settings: Settings
+    scores: list[np.ndarray]  # for each dataset, (seeds,) means over the sizes
+    errors: list[str]  # of the trials that failed, which score 0
+
+    @property
+    def score(self) -> float:
+        return known_mean(self.scores)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Search:
+    """The settings that `tune` tried, best first. Of equal scores, the first tried leads."""
+
+    tunable: Tunable
+    tried: list[Tried]
+    place: str  # such as "the tuning suite"
+
+    @property
+    def best(self) -> Settings:
+        return dict(self.tried[0].settings)
+
+    @property
+    def tuning(self) -> str:
+        """The budget and the data, as the leaderboard shows them."""
+        return f"{len(self.tried)} setting{'s' * (len(self.tried) != 1)} on {self.place}"
+
+    @property
+    def spec(self) -> str | None:
+        """The best settings as a spec; None for an agent that was not given as one."""
+        return self.tunable.spec_with(self.best)
+
+    @cached_property
+    def agent(self) -> partial:
+        """The agent with its best settings, for `benchmark`, which records its `tuning`."""
+        agent = self.tunable.object_with(self.best)
+        vars(agent)["tuning"] = self.tuning
+        return agent
+
+    @property
+    def header(self) -> list[str]:
+        return [*(f"{key}_setting" if key in FIGURES else key for key in self.best), *FIGURES]
+
+    @cached_property
+    def rows(self) -> list[list[Any]]:
+        """A setting's values, its score, and its paired difference from the best."""
+        rows, best = [], self.tried[0].scores
+        for each in self.tried:
+            gaps = [own - other for own, other in zip(each.scores, best, strict=True)]
+            gap = (0, 0, 0) if each.scores is best else bounded_interval(gaps, -100, 100)
+            figures = map(float, (*bounded_interval(each.scores, 0, 100), *gap))
+            rows.append([*each.settings.values(), *figures, len(each.errors)])
+        return rows
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """`rows`, with 95% intervals. They do not allow for the best having been chosen."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows, columns=self.header)
+
+    def csv(self) -> str:
+        split = len(self.best)
+        rows = (
+            [*map(_cell, row[:split]), *(round(figure, 3) for figure in row[split:])]
+            for row in self.rows
+        )
+        return csv_text(self.header, rows)
+
+    def __repr__(self) -> str:
+        name, score = self.tunable.name_with(self.best), self.tried[0].score
+        return f"<Search of {self.tuning}: {name} scores {score:.1f}>"
+
+
+def _cell(value: Any) -> Any:
+    return value if type(value) in (int, float) else value_text(value)
