@@ -10,52 +10,67 @@ import numpy as np
 
 from simudice_bench.compilation import compiled
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.ope.answers import weighted_answer
 from simudice_bench.ope.problem import Problem
 from simudice_bench.ope.result import Estimate
 
 
 def importance_sampling(
-    data: Dataset, policy: Any, gamma: float = 0.99, *, behavior: Any = None
+    data: Dataset,
+    policy: Any,
+    gamma: float = 0.99,
+    horizon: int | None = None,
+    *,
+    behavior: Any = None,
 ) -> Estimate:
-    """Ordinary per-decision importance sampling."""
-    problem = Problem(importance_sampling, data, policy, gamma, behavior=behavior)
-    return problem.weighted_answer(ordinary_weights(problem, behavior))
+    """Ordinary per-decision importance sampling (Precup, Sutton and Singh, 2000)."""
+    problem = Problem(importance_sampling, data, policy, gamma, horizon, behavior=behavior)
+    weights = ordinary_weights(problem, behavior)
+    with np.errstate(over="ignore", invalid="ignore"):  # the answer refuses the result
+        return weighted_answer(problem, weights, _terms=weights * data.rewards)
 
 
 def weighted_importance_sampling(
-    data: Dataset, policy: Any, gamma: float = 0.99, *, behavior: Any = None
+    data: Dataset,
+    policy: Any,
+    gamma: float = 0.99,
+    horizon: int | None = None,
+    *,
+    behavior: Any = None,
 ) -> Estimate:
-    """Weighted per-decision importance sampling.
+    """Per-decision importance sampling, normalised at each step (Precup, Sutton and Singh, 2000).
 
     Each step's weights are divided by their sum over all episodes. One that has ended stays in
     that sum with its last weight, as if in an absorbing state.
     """
-    problem = Problem(weighted_importance_sampling, data, policy, gamma, behavior=behavior)
-    logs, lengths = _log_products(problem, behavior), data.episode_lengths
-    running, ended = np.full((2, lengths.max() + 1), -np.inf)
-    np.logaddexp.at(running, data.steps, logs)
-    np.logaddexp.at(ended, lengths, logs[data.episode_starts + lengths - 1])
+    problem = Problem(weighted_importance_sampling, data, policy, gamma, horizon, behavior=behavior)
+    logs, lengths, steps = (
+        _log_products(problem, behavior),
+        data.episode_lengths,
+        problem.data.steps,
+    )
+    size = lengths.max() + 1
+    running = _log_sums(logs, steps, size)
+    ended = _log_sums(logs[lengths.cumsum() - 1], lengths, size)
     totals = np.logaddexp(running, np.logaddexp.accumulate(ended))
     totals[totals == -np.inf] = 0.0  # no episode follows the policy this far: all weights stay 0
-    return problem.weighted_answer(_discounted(problem, logs - totals[data.steps]))
+    weights = np.exp(logs + (problem.discounting.log_weights(np.arange(size)) - totals)[steps])
+    return weighted_answer(problem, weights, _terms=weights * data.rewards)
 
 
 def ordinary_weights(problem: Problem, behavior: Any) -> np.ndarray:
-    """(N,) (1 - gamma) gamma^t (product of policy ratios) / episodes."""
-    return _discounted(problem, _log_products(problem, behavior)) / problem.data.n_episodes
+    """(N,) each step's share of a value, times its product of policy ratios, over the episodes."""
+    data = problem.data
+    discounts = problem.discounting.log_weights(np.arange(data.episode_lengths.max()))
+    with np.errstate(over="ignore"):
+        return np.exp(_log_products(problem, behavior) + discounts[data.steps]) / data.n_episodes
 
 
 def _log_products(problem: Problem, behavior: Any) -> np.ndarray:
     # Logarithms, since the products of a long episode overflow.
+    ratios = problem.at_steps(problem.policy) / problem.propensities(behavior)
     with np.errstate(divide="ignore"):
-        return _running_sums(np.log(problem.policy_ratios(behavior)), problem.data.steps)
-
-
-def _discounted(problem: Problem, logs: np.ndarray) -> np.ndarray:
-    gamma, steps = problem.gamma, problem.data.steps
-    discounts = steps * np.log(gamma) if gamma else np.where(steps, -np.inf, 0.0)
-    with np.errstate(over="ignore"):
-        return (1 - gamma) * np.exp(logs + discounts)
+        return _running_sums(np.log(ratios), problem.data.steps)
 
 
 @compiled
@@ -65,3 +80,11 @@ def _running_sums(values: np.ndarray, steps: np.ndarray) -> np.ndarray:
         if steps[i]:
             values[i] += values[i - 1]
     return values
+
+
+def _log_sums(logs: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray:
+    """(size,) the logarithm of each group's sum of exp(logs)."""
+    largest = np.full(size, -np.finfo(float).max)
+    np.maximum.at(largest, groups, logs)
+    with np.errstate(divide="ignore"):
+        return largest + np.log(np.bincount(groups, np.exp(logs - largest[groups]), size))

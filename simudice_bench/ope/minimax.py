@@ -21,12 +21,12 @@ from simudice_bench.compilation import compiled
 from simudice_bench.data.model import EmpiricalModel
 from simudice_bench.errors import BenchError, check_integer, check_number
 from simudice_bench.mdp.policy import as_policy
-from simudice_bench.ope.problem import check_gamma
 
 PASSES, TOLERANCE = 10_000, 1e-4
 MAX_PASSES = 100_000_000
 LOWEST_P, HIGHEST_P = 1.25, 4.0
 STAGE = 10  # passes between checks of the error
+SWEEP_LEAP = 0.7  # sweeps need less damping than independent draws, whose factor is 2
 RAREST = 1e-12  # least frequency, as a share of the largest, that sets a pair's weight in the loss
 
 
@@ -48,13 +48,15 @@ def solve_minimax(
     p: float = 2.0,
     passes: int = PASSES,
     tolerance: float = TOLERANCE,
+    sweeps: bool = False,
 ) -> Saddle:
     """The ratios against (S, A) `frequencies`, for the transitions and starts of `model`.
 
-    A pass makes one draw for each pair in play. Training ends after `passes`, or as soon as the
-    error bound is within `tolerance`.
+    A pass makes one draw for each pair in play; with `sweeps`, it takes each once, which is
+    several times faster. Training ends after `passes`, or once the error is within `tolerance`.
     """
-    gamma, shape = check_gamma(gamma), (model.n_states, model.n_actions)
+    gamma = check_number("gamma", gamma, 0, 1, open_high=True)
+    shape = model.n_states, model.n_actions
     policy = as_policy(policy, *shape)
     p = check_number("p", p, LOWEST_P, HIGHEST_P)
     passes = check_integer("passes", passes, 1, MAX_PASSES)
@@ -70,20 +72,39 @@ def solve_minimax(
     weights = np.maximum(frequencies[pairs], RAREST * frequencies[seen].max())
     zeta, nu = np.zeros((2, len(pairs)))
     gradient = -(1 - gamma) * (model.start[:, None] * policy).ravel()[pairs]
-    q, curvature = p / (p - 1), 1.0
-    done, error_bound, next_rescale = 0, np.inf, STAGE
+    q = p / (p - 1)
+    done, error_bound, next_rescale = 0, np.inf, 0
     while done < passes and error_bound > tolerance:
         if done == next_rescale:  # ever more seldom: steps that keep changing can diverge
-            curvature, next_rescale = _mean_curvature(zeta, weights, q), 2 * done
-        # These steps damp the slowest mode, which decays by gamma, about critically.
-        leaps = 2 * curvature / ((1 - gamma) * weights)
+            curvature, next_rescale = _mean_curvature(zeta, weights, q), 2 * done or STAGE
+            # These steps damp the slowest mode, which decays by gamma, about critically.
+            leaps = (SWEEP_LEAP if sweeps else 2) * curvature / ((1 - gamma) * weights)
+            steps = leaps, *_step_sizes(rows, weights, leaps)
         stage = min(STAGE, passes - done)
-        _train(rows, weights, leaps, (zeta, nu, gradient), rng.random(stage * len(pairs)), q)
+        order = _sweep_order(len(pairs), stage, rng) if sweeps else _draws(len(pairs), stage, rng)
+        _train(rows, weights, steps, (zeta, nu, gradient), order, q)
         # nu's gradient is the flow that zeta fails to conserve, which then decays by gamma a step.
         done, error_bound = done + stage, float(np.abs(gradient).sum()) / (1 - gamma)
     tables = np.zeros((2, policy.size))
     tables[:, pairs] = zeta * weights / frequencies[pairs], nu
     return Saddle(tables[0].reshape(shape), tables[1].reshape(shape), done, error_bound)
+
+
+def _draws(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
+    return (rng.random(passes * size) * size).astype(np.uint64)
+
+
+def _sweep_order(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
+    """Each pair once a pass, from a random one on. Going in order keeps the rows in the cache."""
+    return _rotations(size, passes, int(rng.random() * size))
+
+
+@compiled
+def _rotations(size: int, passes: int, first: int) -> np.ndarray:
+    order = np.empty(passes * size, np.uint64)
+    for k in range(len(order)):
+        order[k], first = first, first + 1 if first + 1 < size else 0
+    return order
 
 
 def _mean_curvature(zeta: np.ndarray, weights: np.ndarray, q: float) -> float:
@@ -103,7 +124,7 @@ def _residual_rows(outcomes: tuple, pairs: np.ndarray, policy: np.ndarray, gamma
     size = n
     for pair in pairs:
         for state in next_states[offsets[pair] : offsets[pair + 1]]:
-            size += firsts[state + 1] - firsts[state]
+            size += firsts[state + 1] - firsts[state] if gamma else 0
     bounds, columns, entries = np.zeros(n + 1, np.uint64), np.zeros(size, np.uint64), np.zeros(size)
     used = 0
     for i in range(n):
@@ -112,7 +133,7 @@ def _residual_rows(outcomes: tuple, pairs: np.ndarray, policy: np.ndarray, gamma
         used += 1
         for k in range(offsets[pairs[i]], offsets[pairs[i] + 1]):
             state = next_states[k]
-            if terminated[k]:
+            if terminated[k] or not gamma:
                 continue
             for j in range(firsts[state], firsts[state + 1]):
                 entry = -gamma * probabilities[k] * policy[state, pairs[j] % n_actions]
@@ -127,14 +148,13 @@ def _residual_rows(outcomes: tuple, pairs: np.ndarray, policy: np.ndarray, gamma
 
 @compiled
 def _train(
-    rows: tuple, weights: np.ndarray, leaps: np.ndarray, state: tuple, draws: np.ndarray, q: float
+    rows: tuple, weights: np.ndarray, steps: tuple, state: tuple, order: np.ndarray, q: float
 ) -> None:
-    """One step for each of `draws`, which are uniform. `leaps` are nu's step sizes a pass."""
+    """One step for each pair in `order`. `leaps` are nu's step sizes a pass."""
     bounds, columns, entries = rows
     zeta, nu, gradient = state
-    zeta_steps, nu_steps = _step_sizes(rows, weights, leaps)
-    for draw in draws:
-        i = np.uint64(draw * len(zeta))
+    leaps, zeta_steps, nu_steps = steps
+    for i in order:
         first, last = bounds[i], bounds[i + np.uint64(1)]
         residual = 0.0
         for k in range(first, last):

@@ -1,66 +1,113 @@
-"""A checked question (data, policy, gamma), and the diagnostics that all answers to it share."""
+"""A checked question (data, policy, gamma, horizon), and what all answers to it share."""
 
-import math
-from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.model import EmpiricalModel, empirical_model
-from simudice_bench.errors import BenchError, check_number
-from simudice_bench.mdp.occupancy import occupancy
-from simudice_bench.mdp.policy import as_policy
-from simudice_bench.ope.result import NEGLIGIBLE_MASS, Estimate
+from simudice_bench.errors import BenchError
+from simudice_bench.ope.chain import Chain
+from simudice_bench.ope.discounting import Discounting
+from simudice_bench.ope.tally import tally_of
 
-MASS_TOLERANCE = 0.02  # weights that gain or lose more of the policy's mass earn a caveat
+NEGLIGIBLE_MASS = 1e-9
 
 
 class Problem:
-    """`estimator` and its `options` are kept so that a bootstrap can ask again."""
+    """`data`, `model` and `policy` have V states: a large table loses its unvisited ones.
+
+    `estimator` and its `options` are kept so that a bootstrap can ask again.
+    """
 
     def __init__(
         self,
-        estimator: Callable[..., Estimate],
+        estimator: Callable[..., Any],
         data: Dataset,
         policy: Any,
         gamma: float,
+        horizon: int | None = None,
         **options: Any,
     ) -> None:
-        self.data = check_dataset(data)
-        self.policy = as_policy(policy, data.n_states, data.n_actions)
-        self.gamma = check_gamma(gamma)
-        self.repeat = partial(estimator, policy=self.policy, gamma=self.gamma, **options)
+        self.estimator, self.given, self.options = estimator, data, options
+        self.tally = tally_of(data)
+        self.data, self.model = self.tally.data, self.tally.model
+        self.discounting = Discounting.checked(gamma, horizon, data.horizon)
+        self.gamma, self.horizon = self.discounting.gamma, self.discounting.horizon
+        self.discounting.check_unrolled("states", self.model.n_states)
+        self.policy = self.tally.rows_of(policy, self.horizon)  # (1, V, A) or (H, V, A)
+        self.chain = Chain(self.model, self.policy, self.discounting)
+
+    def shares_data_with(self, other: "Problem") -> bool:
+        """Whether the two differ in nothing but their policies and estimators."""
+        same = self.tally is other.tally or self.given.checksum == other.given.checksum
+        return same and self.discounting == other.discounting
+
+    def repeat(self, episodes: np.ndarray) -> Any:
+        """The estimator's answer on these episodes of the data."""
+        data = self.given.select(episodes)
+        return self.estimator(data, self._table, self.gamma, self.horizon, **self.options)
 
     @cached_property
-    def model(self) -> EmpiricalModel:
-        return empirical_model(self.data)
+    def _table(self) -> np.ndarray:
+        table = self.tally.everywhere(self.policy, 1 / self.model.n_actions)
+        return table if len(table) > 1 else table[0]
 
     @cached_property
-    def occupancy(self) -> np.ndarray:
-        """(S, A) in the empirical model, where an unseen pair is entered but never left."""
-        return occupancy(self.model, self.policy, self.gamma)
+    def leaving(self) -> np.ndarray:
+        """(1, V) or (H, V) the chance that the policy takes an unseen action in each state."""
+        return self.chain.by_state(1.0 * ~self.model.seen)
+
+    @cached_property
+    def departures(self) -> np.ndarray:
+        """(T, V) the discounted chance that the policy first takes an unseen pair there."""
+        return (self.chain.visits * self.leaving).clip(min=0)
 
     @cached_property
     def uncovered(self) -> float:
-        return min(1.0, float(self.occupancy[~self.model.seen].sum()) / (1 - self.gamma))
+        """The share of the discounted steps that come at or after an unseen pair."""
+        lost = self.departures.sum(axis=1) @ self.discounting.remaining[:-1]
+        return min(1.0, float(lost) / self.discounting.total)
 
-    def policy_ratios(self, behavior: Any) -> np.ndarray:
-        """(N,) the policy's probability of each logged action over the behaviour's."""
-        data = self.data
-        if behavior is None:
-            behavior = data.origin.behavior
-        if behavior is None:
+    @cached_property
+    def occupancy(self) -> np.ndarray:
+        """(V, A) each seen pair's share of the discounted steps, in the empirical model."""
+        return self.chain.occupancy.clip(min=0) * self.model.seen / self.discounting.total
+
+    @property
+    def raw_value(self) -> float:
+        """The policy's value in the empirical model, with nothing from an unseen pair on."""
+        return float(np.vdot(self.occupancy, self.model.mean_rewards))
+
+    def at_steps(self, policy: np.ndarray) -> np.ndarray:
+        """(N,) the probability that (1, V, A) or (H, V, A) `policy` gives each logged action."""
+        layers = self.discounting.layer(self.data.steps) if len(policy) > 1 else 0
+        return policy.reshape(len(policy), -1)[layers, self.tally.pairs]
+
+    def propensities(self, behavior: Any) -> np.ndarray:
+        """(N,) the behaviour's probability of each logged action."""
+        data = self.given
+        if isinstance(behavior, str):
+            if behavior != "estimate":
+                raise BenchError(f"behavior must be a policy or 'estimate', not {behavior!r}.")
+            counts = self.model.counts
+            return counts.ravel()[self.tally.pairs] / counts.sum(axis=1)[self.data.states]
+        if behavior is None and data.propensities is not None:
+            return data.propensities
+        if behavior is None and (behavior := data.origin.behavior) is None:
             raise BenchError(
-                f"{self.repeat.func.__name__} needs the behaviour's action probabilities, which "
-                f"{data.origin.id or 'this dataset'} does not hold. Pass them as behavior=, or use "
-                "an estimator that needs none: dualdice, dualdice_minimax or fitted_q."
+                f"{self.estimator.__name__} needs the behaviour's action probabilities, which "
+                f"{data.origin.id or 'this dataset'} does not hold. Import them as a propensity "
+                "column, pass a table as behavior=, take them from the counts with "
+                "behavior='estimate', or use an estimator that needs none, such as model_based."
             )
         try:
-            logged = as_policy(behavior, *self.policy.shape)[data.states, data.actions]
+            logged = self.at_steps(self.tally.rows_of(behavior, self.horizon))
         except BenchError as error:
             raise BenchError(f"behavior is not a valid policy. {error}") from error
+        if self.horizon is not None and np.ndim(behavior) == 3:
+            logged[data.steps >= self.horizon] = 1.0  # it says nothing of these, nor do they count
         if not logged.all():
             row = logged.argmin()
             raise BenchError(
@@ -68,97 +115,4 @@ class Problem:
                 f"{data.states[row]}, but episode {data.episode_ids[row]} does. "
                 "Pass the policy that logged this data."
             )
-        return self.policy[data.states, data.actions] / logged
-
-    def answer(
-        self,
-        value: float,
-        ratios: np.ndarray | None = None,
-        sample_size: float | None = None,
-        caveats: Iterable[str] = (),
-        mass: float = 1.0,
-    ) -> Estimate:
-        """Add the diagnostics. Without `ratios`, the sample size is of the empirical model's.
-
-        The estimate is `value` over `mass`; the bounds rest on `value` itself.
-        """
-        if not math.isfinite(value):
-            raise BenchError(
-                f"The estimate is {value}: the weights or rewards overflow. "
-                "Use a lower gamma or another estimator, such as dualdice."
-            )
-        if sample_size is None:
-            seen = self.model.seen
-            weights = ratios_to_data(self.occupancy, self.model) if ratios is None else ratios
-            sample_size = effective_sample_size(weights[seen], self.model.counts[seen])
-        rewards, value = self.data.rewards, float(value)
-        low = value + self.uncovered * min(0.0, float(rewards.min()))
-        high = value + self.uncovered * max(0.0, float(rewards.max()))
-        notes = tuple(caveats)
-        if self.uncovered > NEGLIGIBLE_MASS:
-            unknown = (
-                f"Not identified: {100 * self.uncovered:.3g}% of the policy's discounted mass is "
-                f"on or beyond pairs that the data lacks. If rewards there are like those seen, "
-                f"the bounds are {low:.4g} to {high:.4g}."
-            )
-            notes = unknown, *notes
-        return Estimate(
-            value / mass if abs(mass) > NEGLIGIBLE_MASS else 0.0,
-            ratios,
-            self.uncovered,
-            (low, high),
-            sample_size,
-            notes,
-            _data=self.data,
-            _repeat=self.repeat,
-        )
-
-    def weighted_answer(
-        self, weights: np.ndarray, caveats: Iterable[str] = (), normalise: bool = False
-    ) -> Estimate:
-        """The estimate sum(weights * rewards), for (N,) weights on the logged steps."""
-        data, notes = self.data, list(caveats)
-        with np.errstate(over="ignore", invalid="ignore"):  # `answer` refuses the result
-            value, mass = float((weights * data.rewards).sum()), self.total_mass(weights)
-            pairs = data.states * data.n_actions + data.actions
-            totals = np.bincount(pairs, weights, self.policy.size).reshape(self.policy.shape)
-            ratios, sample_size = ratios_to_data(totals, self.model), effective_sample_size(weights)
-        if not -self.uncovered - MASS_TOLERANCE <= mass - 1 <= MASS_TOLERANCE:
-            notes.append(
-                f"The weights account for {100 * mass:.3g}% of the policy's discounted mass: "
-                "too few episodes follow the policy, or they are cut off too early for this gamma."
-            )
-        return self.answer(value, ratios, sample_size, notes, mass if normalise else 1.0)
-
-    def total_mass(self, weights: np.ndarray) -> float:
-        """The sum of (N,) weights and of the mass that follows terminations; ideally 1."""
-        after_the_end = weights[self.data.terminated].sum() * self.gamma / (1 - self.gamma)
-        return float(weights.sum() + after_the_end)
-
-
-def check_dataset(data: Any) -> Dataset:
-    if not isinstance(data, Dataset):
-        raise BenchError(
-            f"data must be a Dataset, not {type(data).__name__}. Get one from "
-            "simudice_bench.load_dataset or Dataset.from_episodes."
-        )
-    return data
-
-
-def check_gamma(gamma: Any) -> float:
-    return check_number("gamma", gamma, 0, 1, open_high=True)
-
-
-def ratios_to_data(mass: np.ndarray, model: EmpiricalModel) -> np.ndarray:
-    """(S, A) `mass` over the data's frequencies; 0 on unseen pairs."""
-    scaled = mass * model.counts.sum()
-    return np.divide(scaled, model.counts, out=np.zeros(mass.shape), where=model.seen)
-
-
-def effective_sample_size(weights: np.ndarray, counts: np.ndarray | int = 1) -> float:
-    """Kish's (sum |w|)^2 / sum w^2, where `counts` steps carry each weight."""
-    sizes = np.abs(weights)
-    if not sizes.any():
-        return 0.0
-    sizes = sizes / sizes.max()  # so that no square overflows
-    return float((counts * sizes).sum() ** 2 / (counts * sizes**2).sum())
+        return logged

@@ -1,30 +1,54 @@
 """What every estimator returns."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from simudice_bench.data.dataset import Dataset
-from simudice_bench.errors import BenchError, check_choice, check_integer, check_number
+from simudice_bench.errors import BenchError, check_choice, check_integer
 from simudice_bench.limits import MAX_TRIALS
-from simudice_bench.seeding import stream
+from simudice_bench.ope.completion import possible_returns
+from simudice_bench.ope.intervals import (
+    METHODS,
+    Interval,
+    bootstrap_interval,
+    model_interval,
+    normal_quantile,
+)
+from simudice_bench.ope.posterior import Sensitivity, sensitivity_of
+from simudice_bench.ope.problem import NEGLIGIBLE_MASS, Problem
 
-NEGLIGIBLE_MASS = 1e-9
+OWN_LEVEL = 0.95  # of an interval that a user's estimator returns
+NO_REWARDS = (
+    "Every logged reward is 0, so the data gives no scale: intervals allow for one reward of up "
+    "to 1 in an episode."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate:
-    """An estimate of (1 - gamma) E[sum gamma^t r], and how far the data supports it."""
+    """An estimate of a policy's return, and how far the data supports it."""
 
-    value: float
-    ratios: np.ndarray | None  # (S, A) against plain data frequencies; 0 on unseen pairs
-    uncovered: float  # E[gamma^tau], tau the policy's first step onto an unseen pair
+    value: float  # the return over the sum of gamma^t: a mean reward for each step
+    uncovered: float  # the share of the discounted steps at or after a pair that the data lacks
     bounds: tuple[float, float]  # the value, if the uncovered mass earns the worst or best reward
     effective_sample_size: float  # in steps
     caveats: tuple[str, ...]  # reasons to distrust the value
-    _data: Dataset = field(kw_only=True)
-    _repeat: Callable[[Dataset], "Estimate"] = field(kw_only=True)
+    _problem: Problem = field(kw_only=True)
+    _ratios: np.ndarray | None = field(kw_only=True)  # over the problem's states
+    _method: str = field(kw_only=True, default="posterior")
+    _terms: np.ndarray | None = field(kw_only=True, default=None)  # (N,) if `value` is their sum
+    _own: tuple[float, float] | None = field(kw_only=True, default=None)
+
+    @property
+    def expected_return(self) -> float:
+        """E[sum over t < horizon of gamma^t r]. At gamma 1, `simudice_bench.evaluate`'s number."""
+        return self.value * self._problem.discounting.total
+
+    @cached_property
+    def ratios(self) -> np.ndarray | None:
+        """(S, A) the policy's occupancy over plain data frequencies; 0 on unseen pairs."""
+        return None if self._ratios is None else self._problem.tally.everywhere(self._ratios)
 
     @property
     def identified(self) -> bool:
@@ -32,28 +56,93 @@ class Estimate:
         return self.uncovered <= NEGLIGIBLE_MASS
 
     def interval(
-        self, level: float = 0.95, resamples: int = 200, seed: int = 0, *, widen: bool = True
-    ) -> tuple[float, float]:
-        """A percentile bootstrap interval over episodes.
+        self,
+        level: float = 0.95,
+        resamples: int = 200,
+        seed: int = 0,
+        *,
+        widen: bool = True,
+        method: str | None = None,
+    ) -> Interval:
+        """`return_interval`, in the units of `value`."""
+        ends = self.return_interval(level, resamples, seed, widen=widen, method=method)
+        return Interval.of(np.divide(ends, self._problem.discounting.total), ends.reason)
 
-        It runs from a low quantile of the lower bound to a high one of the upper bound, so it
-        allows for the uncovered mass. With `widen=False` it is of `value` alone.
+    def return_interval(
+        self,
+        level: float = 0.95,
+        resamples: int = 200,
+        seed: int = 0,
+        *,
+        widen: bool = True,
+        method: str | None = None,
+    ) -> Interval:
+        """A range for the true return, among those that the logged rewards allow.
+
+        `method` is "posterior", "coindice" or "bootstrap"; only the last uses `resamples` and
+        `seed`. `widen=False` ignores all that the data lacks, and covers less than `level`.
         """
-        tail = (1 - check_number("level", level, 0, 1, open_low=True, open_high=True)) / 2
+        z, problem = normal_quantile(level), self._problem
         check_integer("resamples", resamples, 2, MAX_TRIALS)
+        check_integer("seed", seed)
         check_choice("widen", widen, (False, True))
-        rng, episodes = stream("bootstrap", check_integer("seed", seed)), self._data.n_episodes
-        if episodes < 2:
-            raise BenchError("A bootstrap over episodes needs at least two. Pass more data.")
-        ends = np.empty((resamples, 2))
-        for row in ends:
-            again = self._repeat(self._data.select(rng.integers(episodes, size=episodes)))
-            row[:] = again.bounds if widen else again.value
-        return float(np.quantile(ends[:, 0], tail)), float(np.quantile(ends[:, 1], 1 - tail))
+        if method is None and self._own is not None:
+            return self._own_interval(level)
+        check_choice("method", method := method or self._method, METHODS)
+        if method == "bootstrap":
+            ends = bootstrap_interval(problem, level, resamples, seed, widen)
+        else:
+            ends = self._holding_it(model_interval(problem, self._slope, level, method, widen), z)
+        reason = NO_REWARDS if problem.tally.reward_range == (0, 0) else ends.reason
+        return Interval.of(np.clip(ends, *self._possible), reason)
+
+    def gain_over(self, other: "Estimate", level: float = 0.95) -> Interval:
+        """A range for this policy's true return minus another's, estimated on the same data.
+
+        The noise that the two share cancels, so it is narrower than their own intervals suggest.
+        """
+        problem = self._problem
+        if not isinstance(other, Estimate) or not problem.shares_data_with(other._problem):
+            raise BenchError(
+                "gain_over needs another Estimate on the same data, gamma and horizon."
+            )
+        ends = model_interval(problem, self._slope - other._slope, level, "posterior", True)
+        widest = np.ptp(self._possible)
+        return Interval.of(np.clip(ends, -widest, widest), ends.reason)
+
+    def _holding_it(self, ends: Interval, z: float) -> Interval:
+        """An estimate outside the model's interval puts the model in doubt too."""
+        (low, high), own = ends, self.expected_return
+        if low <= own <= high:
+            return ends
+        margin, problem = 0.0, self._problem
+        if self._terms is not None:
+            sums = np.add.reduceat(self._terms, problem.data.episode_starts)
+            margin = z * np.hypot.reduce(sums - sums.mean()) * problem.discounting.total
+        wider = np.array([min(low, own - margin), max(high, own + margin)])
+        apart = "This estimator and the data's model disagree, so the interval spans both."
+        return Interval.of(wider, apart if np.ptp(wider) > 2 * (high - low) else ends.reason)
+
+    def _own_interval(self, level: float) -> Interval:
+        if level != OWN_LEVEL:
+            raise BenchError(
+                f"The estimator's own interval is at level {OWN_LEVEL}. "
+                "For another level, pass method='posterior'."
+            )
+        ends = np.array(self._own) * self._problem.discounting.total
+        return Interval.of(ends, "The estimator gave this interval itself.")
+
+    @cached_property
+    def _slope(self) -> Sensitivity:
+        return sensitivity_of(self._problem)
+
+    @cached_property
+    def _possible(self) -> np.ndarray:
+        return possible_returns(self._problem)[:, 0]
 
     def __repr__(self) -> str:
         summary = (
-            f"<Estimate {self.value:.6g}, uncovered {self.uncovered:.3g}, "
-            f"effective sample size {self.effective_sample_size:,.0f}"
+            f"<Estimate: return {self.expected_return:.6g}, value {self.value:.6g}, uncovered "
+            f"{self.uncovered:.3g}, effective sample size {self.effective_sample_size:,.0f}"
         )
         return "\n  ".join([summary, *self.caveats]) + ">"

@@ -4,44 +4,60 @@ Both ask that the reweighted data conserve the policy's flow. With d the data's 
 rho a step's policy ratio, for each seen state x:
     d(x) w(x) = (1 - gamma) start(x) + gamma E_D[w(s) rho 1(s' = x, not terminated)]
 The sampled rho do not average 1 in each state, so with little data the solution can be negative.
+With a horizon there is a w for each step, and the flow runs from one step to the next.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.ope.answers import normalised, weighted_answer
 from simudice_bench.ope.problem import Problem
 from simudice_bench.ope.result import Estimate
 from simudice_bench.ope.sparse_solvers import (
     ROUNDING,
-    solve,
+    Links,
+    SingularError,
     solve_least_squares,
     solve_nonnegative,
 )
 
 
 def dualdice_state(
-    data: Dataset, policy: Any, gamma: float = 0.99, *, behavior: Any = None
+    data: Dataset,
+    policy: Any,
+    gamma: float = 0.99,
+    horizon: int | None = None,
+    *,
+    behavior: Any = None,
 ) -> Estimate:
-    """DualDICE with state ratios and a known behaviour, solved exactly.
+    """DualDICE (Nachum et al., 2019) with state ratios and a known behaviour, solved exactly.
 
     It minimises E_D[(nu(s) - gamma E[rho nu(s') | s])^2] / 2 - (1 - gamma) E[nu(s0)], whose
-    residuals solve the flow equations.
+    residuals solve the flow equations. The value is self-normalised.
     """
-    problem = Problem(dualdice_state, data, policy, gamma, behavior=behavior)
-    flow = _Flow(problem, behavior, np.ones(len(data)))
-    mass, caveats = solve(flow.matrix, flow.source), []
-    if mass is None:
-        mass = solve_least_squares(flow.matrix, flow.source)
+    problem = Problem(dualdice_state, data, policy, gamma, horizon, behavior=behavior)
+    flow, caveats = _Flow(problem, behavior, np.ones(len(data))), []
+    try:
+        visits = flow.chain.visits
+    except SingularError:
+        visits = solve_least_squares(flow.links, problem.model.start)[None]
         caveats.append("The objective has no unique minimum: these are least-squares ratios.")
-    if mass.min() < -ROUNDING:
+    if visits[:, flow.seen].min() < -ROUNDING * abs(visits).max():
         caveats.append("Some ratios are negative: the data is too thin for state ratios.")
-    return problem.weighted_answer(flow.step_weights(mass), caveats, normalise=True)
+    weights, mass = flow.weigh(visits)
+    return weighted_answer(problem, weights, mass=mass, normalise=True, caveats=caveats)
 
 
 def stationary_ratios(
-    data: Dataset, policy: Any, gamma: float = 0.99, *, behavior: Any = None
+    data: Dataset,
+    policy: Any,
+    gamma: float = 0.99,
+    horizon: int | None = None,
+    *,
+    behavior: Any = None,
 ) -> Estimate:
     """The stationary state-ratio method of Liu, Li, Tang and Zhou (2018), with a table.
 
@@ -49,32 +65,42 @@ def stationary_ratios(
     (their loss with a delta kernel), and the weights are self-normalised. The mass that follows
     a termination counts in the normaliser, as an absorbing state's would.
     """
-    problem = Problem(stationary_ratios, data, policy, gamma, behavior=behavior)
+    problem = Problem(stationary_ratios, data, policy, gamma, horizon, behavior=behavior)
     # The lower bound keeps a seen state's frequency above zero where gamma^step underflows.
-    flow = _Flow(problem, behavior, np.maximum(problem.gamma**data.steps, 1e-200))
-    weights = flow.step_weights(solve_nonnegative(flow.matrix, flow.source))
-    return problem.weighted_answer(weights / (problem.total_mass(weights) or 1.0))
+    discounts = np.maximum(problem.gamma ** np.arange(data.episode_lengths.max()), 1e-200)
+    flow = _Flow(problem, behavior, discounts[problem.data.steps])
+    if problem.horizon is None:
+        visits = solve_nonnegative(flow.links, problem.model.start)[None]
+    else:
+        visits = flow.chain.visits  # which a flow that only runs forward keeps non-negative
+    weights, mass = flow.weigh(visits)
+    scale = normalised(1.0, mass)
+    with np.errstate(invalid="ignore"):  # the answer refuses the result
+        return weighted_answer(problem, weights * scale, mass=mass * scale)
 
 
 class _Flow:
-    """The flow equations as `matrix @ mass = source`, where mass = d * w on the seen states."""
+    """The policy in a model whose chances are the steps' frequencies over their propensities."""
 
     def __init__(self, problem: Problem, behavior: Any, frequencies: np.ndarray) -> None:
-        from scipy.sparse import csc_array  # slow to import, and no other estimator needs it
-
-        data, gamma = problem.data, problem.gamma
+        data, self._tally = problem.data, problem.tally
         totals = np.bincount(data.states, frequencies, data.n_states)
-        seen = totals > 0
-        places, size = seen.cumsum() - 1, int(seen.sum())
-        self._places = places[data.states]
-        self._shares = problem.policy_ratios(behavior) * frequencies / totals[data.states]
-        onward = seen[data.next_states] & ~data.terminated & (self._shares > 0)
-        rows = np.append(places[data.next_states[onward]], np.arange(size))
-        columns = np.append(self._places[onward], np.arange(size))
-        entries = np.append(-gamma * self._shares[onward], np.ones(size))
-        self.matrix = csc_array((entries, (rows, columns)), shape=(size, size))
-        self.source = (1 - gamma) * problem.model.start[seen]
+        self.seen = totals > 0
+        self._shares = frequencies / (totals[data.states] * problem.propensities(behavior))
+        chances = np.bincount(self._tally.outcomes, self._shares)
+        self.chain = replace(problem.chain, model=replace(problem.model, probabilities=chances))
 
-    def step_weights(self, mass: np.ndarray) -> np.ndarray:
-        """(N,) each state's mass, shared among its steps and times their policy ratios."""
-        return mass[self._places] * self._shares
+    @property
+    def links(self) -> Links:
+        """Into the seen states, which alone have an equation."""
+        links = self.chain.links.reversed
+        return Links(*(each[self.seen[links.rows]] for each in links))
+
+    def weigh(self, visits: np.ndarray) -> tuple[np.ndarray, float]:
+        """(N,) weights for (T, V) visits, and their total with the steps after terminations."""
+        chain, discounting = self.chain, self.chain.discounting
+        with np.errstate(over="ignore", invalid="ignore"):
+            weights = chain.by_pair(visits).ravel()[self._tally.pairs] * self._shares
+            after = chain.by_pair(visits * (discounting.remaining[:-1, None] - 1))
+            mass = weights.sum() + np.vdot(after, chain.model.expectation(chain.model.terminated))
+        return weights / discounting.total, float(mass) / discounting.total

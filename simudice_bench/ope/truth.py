@@ -2,33 +2,60 @@
 
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.model import empirical_model
 from simudice_bench.data.scoring import dataset_task
+from simudice_bench.envs.environments import EnvLike
 from simudice_bench.envs.tasks import make_task
-from simudice_bench.mdp.occupancy import occupancy
+from simudice_bench.errors import BenchError
 from simudice_bench.mdp.policy import as_policy
-from simudice_bench.mdp.table import Table
 from simudice_bench.mdp.task import Task
-from simudice_bench.ope.problem import check_dataset, ratios_to_data
+from simudice_bench.ope.chain import Chain
+from simudice_bench.ope.discounting import Discounting
+from simudice_bench.ope.tally import tally_of
 
 
-def true_value(policy: Any, env: str | gym.Env | Task, gamma: float = 0.99) -> float:
-    """(1 - gamma) E[sum gamma^t r] with no time limit, and nothing after termination."""
-    table = make_task(env).table
-    return float((_occupancy(table, policy, gamma) * table.mean_rewards).sum())
+def true_value(policy: Any, env: EnvLike, gamma: float = 0.99, horizon: int | None = None) -> float:
+    """The exact `value`: E[sum over t < horizon of gamma^t r] over the sum of gamma^t.
+
+    Without a horizon there is no time limit, except at gamma 1, where it is the environment's.
+    """
+    return exact_answers(make_task(env), policy, gamma, horizon)[0]
 
 
 def true_ratios(
-    data: Dataset, policy: Any, gamma: float = 0.99, env: str | gym.Env | None = None
+    data: Dataset,
+    policy: Any,
+    gamma: float = 0.99,
+    env: EnvLike | None = None,
+    horizon: int | None = None,
 ) -> np.ndarray:
     """(S, A) the policy's true occupancy over the data's frequencies; 0 on unseen pairs."""
-    table = dataset_task(check_dataset(data), env).table
-    return ratios_to_data(_occupancy(table, policy, gamma), empirical_model(data))
+    tally = tally_of(data)
+    occupancy = exact_answers(dataset_task(data, env), policy, gamma, horizon)[1]
+    return tally.everywhere(tally.ratios_to_data(occupancy[tally.states]))
 
 
-def _occupancy(table: Table, policy: Any, gamma: float) -> np.ndarray:
-    return occupancy(table, as_policy(policy, table.n_states, table.n_actions), gamma)
+def exact_answers(
+    task: Task, policy: Any, gamma: float, horizon: int | None
+) -> tuple[float, np.ndarray]:
+    """The value and the (S, A) occupancy, in the layouts that log data if others are held out."""
+    task = task.training or task
+    table, discounting = task.table, Discounting.checked(gamma, horizon, task.horizon)
+    if table.reward_decay and table.reward_decay * (discounting.horizon or np.inf) > 1:
+        raise BenchError(
+            f"The rewards of {task.name} fall with time, so a value needs a horizon. "
+            f"Pass horizon={task.horizon}, or less."
+        )
+    discounting.check_unrolled("states", table.n_states)
+    rows = task.hidden(as_policy(policy, task.n_states, table.n_actions, discounting.horizon))
+    chain = Chain(table, rows.reshape(-1, table.n_states, table.n_actions), discounting)
+    visits = chain.visits.clip(min=0) / discounting.total
+    worth = 1 - table.reward_decay * np.arange(1, discounting.layers + 1)
+    value = float(np.vdot(chain.by_pair(visits * worth[:, None]), table.mean_rewards))
+    occupancy = chain.by_pair(visits)
+    if task.observations is not None:
+        hidden, occupancy = occupancy, np.zeros((task.n_states, table.n_actions))
+        np.add.at(occupancy, task.observations, hidden)
+    return value, occupancy

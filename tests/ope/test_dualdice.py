@@ -87,7 +87,7 @@ def test_minimax_converges_to_the_exact_ratios_on_taxi(taxi, p):
     exact = sb.ope.dualdice(*taxi, 0.95)
     runs = [
         sb.ope.dualdice_minimax(*taxi, 0.95, p=p, passes=passes, tolerance=1e-9)
-        for passes in (3, 100, 500, 5_000)
+        for passes in (3, 30, 100, 5_000)
     ]
     errors = [mean_error(run.ratios, exact.ratios, taxi[0]) for run in runs]
     assert errors == sorted(errors, reverse=True)

@@ -1,21 +1,24 @@
-import pickle
 import subprocess
 import sys
+import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import nnls
-from scipy.sparse import csc_array, eye_array, random_array
 
 import simudice_bench as sb
 from ope_support import logged
-from simudice_bench.ope.sparse_solvers import LARGEST_DIRECT, solve, solve_nonnegative
+from simudice_bench.ope.sparse_solvers import Links, solve, solve_nonnegative
 from support import episode, random_policy
 
-NAMES = list(sb.ope.ESTIMATORS)
-BEHAVIOR_FREE = ["dualdice", "dualdice-minimax", "fitted-q"]
+ESTIMATORS = sb.ope.ESTIMATORS
+NAMES = [name for name in ESTIMATORS if "neural" not in name]
+BEHAVIOR_FREE = [
+    name for name in NAMES if "behavior" not in (ESTIMATORS[name].__kwdefaults__ or {})
+]
 UNIFORM = np.full((2, 2), 0.5)
 TARGET = [[0.8, 0.2], [0.25, 0.75]]
 # The policy ratios are 1.6 then 1.5 in the first episode, and 0.4 in the second.
@@ -93,16 +96,31 @@ def test_the_nonnegative_solver_matches_scipy(seed, size):
     rng = np.random.default_rng(seed)
     matrix = np.eye(size) - 2 * rng.random((size, size)) * (rng.random((size, size)) < 2 / size)
     target = rng.random(size) * (rng.random(size) < 0.5)
-    x = solve_nonnegative(csc_array(matrix), target)
+    x = solve_nonnegative(links_of(np.eye(size) - matrix), target)
     assert x.min() >= 0
     assert np.linalg.norm(matrix @ x - target) == pytest.approx(nnls(matrix, target)[1], abs=1e-7)
 
 
-def test_a_large_system_is_solved_too():
-    size, rng = 2 * LARGEST_DIRECT, np.random.default_rng(0)
-    matrix = eye_array(size) - 0.4 * random_array((size, size), density=4 / size, rng=rng)
-    x = rng.random(size)
-    assert solve(matrix, matrix @ x) == pytest.approx(x, abs=1e-7)
+def links_of(matrix):
+    rows, columns = np.nonzero(matrix)
+    return Links(rows.astype(np.uint64), columns.astype(np.uint64), matrix[rows, columns])
+
+
+@given(seed=st.integers(0, 1000), size=st.integers(20, 80), gamma=st.sampled_from([0.5, 0.9999, 3]))
+def test_the_iterative_solver_matches_a_dense_one(seed, size, gamma):
+    rng = np.random.default_rng(seed)
+    flow = gamma * np.eye(size)[rng.integers(size, size=(2, size))].mean(axis=0) + 1e-6 * np.eye(
+        size
+    )
+    target = np.eye(size)[0]
+    exact = np.linalg.solve(np.eye(size) - flow.T, target)
+    assert solve(links_of(flow.T), target) == pytest.approx(exact, abs=1e-8 * abs(exact).max())
+
+
+def test_a_long_corridor_is_solved_too():
+    size = 5_000
+    links = Links(*np.array([range(1, size), range(size - 1)], np.uint64), np.full(size - 1, 0.999))
+    assert solve(links, np.eye(1, size)[0]) == pytest.approx(0.999 ** np.arange(size))
 
 
 @given(seed=st.integers(0, 9), episodes=st.sampled_from([1, 30]), gamma=st.floats(0, 0.999))
@@ -150,8 +168,12 @@ def test_long_products_of_ratios_never_give_a_silent_infinity():
 def test_a_policy_wholly_off_the_data_is_not_identified(name, gamma):
     data = sb.collect_dataset("cliffwalking", behavior=np.zeros(48, int), episodes=2, seed=1000)
     result = sb.ope.estimate(name, data, np.ones(48, int), gamma)
-    assert (result.value, result.effective_sample_size, result.identified) == (0, 0, False)
+    assert not result.identified
     assert result.bounds == pytest.approx((-1, 0))
+    assert result.interval() == pytest.approx((-1, 0))
+    assert "never shows" in result.interval().reason or not gamma
+    if name not in ("model-based", "gendice", "bestdice", "coindice"):  # these fill the gap in
+        assert (result.value, result.effective_sample_size) == (0, 0)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -176,46 +198,62 @@ def test_bad_input_is_refused(name):
         (("simudice/taxi/eps40-v0", policy), "must be a Dataset"),
         ((data, policy[:4]), "has shape"),
         ((data, 2 * policy), "sum to 2"),
-        *(((data, policy, gamma), "gamma must be") for gamma in (1, -0.1, np.nan, "0.9")),
+        ((data, policy, 1, 0), "horizon must be"),
+        ((data, np.array([policy] * 3), 0.9), "has shape"),
+        *(((data, policy, gamma), "gamma must be") for gamma in (1.1, -0.1, np.nan, "0.9")),
     ]:
         with pytest.raises(sb.BenchError, match=message):
             sb.ope.ESTIMATORS[name](*arguments)
-
-
-def test_the_interval_of_a_mean_is_the_normal_one():
-    rewards = np.random.default_rng(0).normal(size=200)
-    data = sb.Dataset.from_episodes([episode([0, 0], [0], [r]) for r in rewards], 1, 1)
-    result, error = sb.ope.dualdice(data, [0], 0.0), rewards.std() / 200**0.5
-    for level, z in (0.95, 1.96), (0.5, 0.674):
-        expected = rewards.mean() - z * error, rewards.mean() + z * error
-        assert result.interval(level, 1_000) == pytest.approx(expected, abs=0.2 * error)
-
-
-def test_the_bootstrap_draws_whole_episodes():
-    twins = sb.Dataset.from_episodes([episode([0, 0, 0], [0, 0], [5, -1])] * 10, 1, 1)
-    result = sb.ope.dualdice(twins, [0], 0.5)
-    assert result.interval(resamples=20) == pytest.approx((result.value, result.value))
-
-
-def test_the_interval_allows_for_uncovered_mass_and_keeps_the_options():
-    result = sb.ope.importance_sampling(TWO, TARGET, 0.5, behavior=UNIFORM)
-    plain, wide = result.interval(widen=False), pickle.loads(pickle.dumps(result)).interval()
-    assert plain == pytest.approx((0.5 * 0.4 * 4, 0.5 * (1.6 + 0.5 * 2.4 * 2)))
-    assert wide == pytest.approx((plain[0], plain[0] + 0.8 * 4))
-    with pytest.raises(sb.BenchError, match="at least two"):
-        sb.ope.dualdice(TWO.sample(1), TARGET).interval()
-    with pytest.raises(sb.BenchError, match="level must"):
-        result.interval(95)
 
 
 def test_a_users_estimator_gets_diagnostics_and_a_bootstrap():
     result = sb.ope.estimate(lambda data, policy, gamma: data.rewards.mean(), TWO, TARGET, 0.5)
     assert result.value == pytest.approx(7 / 3)
     assert result.uncovered == pytest.approx(0.5 * 0.8 * 0.25)
-    assert result.interval(widen=False) == (1.5, 4.0)
+    assert result.interval(widen=False, method="bootstrap") == (1.5, 2.0)
     result = sb.ope.estimate(lambda *_: (1, np.ones((2, 2))), TWO, TARGET)
     assert result.ratios.tolist() == [[1, 1], [0, 1]]
     assert result.effective_sample_size == 3
+
+
+@pytest.mark.parametrize("rest", [[(1, 3)], [np.array([1, 3])], [1, 3], [np.ones((2, 2)), [1, 3]]])
+def test_a_users_estimator_may_return_an_interval(rest):
+    result = sb.ope.estimate(lambda *_: (2, *rest), TWO, TARGET, 0.5)
+    assert (result.interval(), result.return_interval()) == ((1, 3), (2, 6))
+    assert (result.ratios is not None) == (np.ndim(rest[0]) == 2)
+    with pytest.raises(sb.BenchError, match="own interval is at level"):
+        result.interval(0.9)
+
+
+def test_a_users_estimator_gets_the_horizon_or_is_refused():
+    result = sb.ope.estimate(lambda data, policy, gamma, horizon: 1 / horizon, TWO, TARGET, 1, 4)
+    assert (result.value, result.expected_return) == (0.25, 1)
+    with pytest.raises(sb.BenchError, match="takes no horizon"):
+        sb.ope.estimate(lambda data, policy, gamma: 0, TWO, TARGET, 1, 4)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_unvisited_states_change_nothing(name):
+    data, policy = logged()[1], random_policy(8, 3)
+    data = replace(data.anonymous(), propensities=data.origin.behavior[data.states, data.actions])
+    moved = {"states": 1000 * data.states, "next_states": 1000 * data.next_states}
+    spread, table = replace(data, **moved, n_states=8000), policy.repeat(1000, axis=0)
+    one, other = ESTIMATORS[name](data, policy, 0.9), ESTIMATORS[name](spread, table, 0.9)
+    assert (other.value, *other.interval()) == pytest.approx((one.value, *one.interval()))
+    if one.ratios is not None:
+        assert other.ratios[::1000] == pytest.approx(one.ratios)
+        assert other.ratios.sum() == pytest.approx(one.ratios.sum())
+    table[7_999, 0] = np.nan
+    with pytest.raises(sb.BenchError, match="state 7999"):
+        ESTIMATORS[name](spread, table)
+
+
+def test_estimating_does_not_keep_a_dataset_alive():
+    data = TWO.sample(2)
+    sb.ope.dualdice(data, TARGET).interval()
+    reference = weakref.ref(data)
+    del data
+    assert reference() is None
 
 
 @pytest.mark.parametrize(
@@ -226,6 +264,9 @@ def test_a_users_estimator_gets_diagnostics_and_a_bootstrap():
         ((1.0, np.ones(3)), "shape"),
         ((1.0, [[1], [1, 2]]), "shape"),
         ((1.0, np.full((2, 2), np.inf)), "infinity"),
+        ((1.0, (2.0, 1.0)), "from low to high"),
+        ((1.0, (np.nan, 1.0)), "from low to high"),
+        ((1.0, np.ones((2, 2)), "wide"), "two numbers"),
     ],
 )
 def test_a_users_bad_answer_is_refused(answer, message):

@@ -1,0 +1,45 @@
+"""The empirical model with its gaps filled in, and the returns that the rewards allow."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from simudice_bench.ope.chain import Chain
+from simudice_bench.ope.problem import Problem
+
+
+def completed_chain(problem: Problem) -> Chain:
+    """The policy's chain in a model that it cannot leave.
+
+    An unseen action stands for one of the state's seen ones, and rather for a rare one. A step to
+    a state in which no action was seen stays where it is.
+    """
+    model, policy = problem.model, problem.policy
+    if not problem.departures.any():
+        return problem.chain
+    seen = model.seen
+    rarity = seen / np.maximum(model.counts, 1)
+    totals = rarity.sum(axis=1)
+    stand_ins = rarity / np.where(totals > 0, totals, 1)[:, None]
+    policy = policy * seen + problem.leaving[..., None] * stand_ins
+    targets = np.where(
+        totals[model.next_states] > 0, model.next_states, model.pairs // model.n_actions
+    )
+    return Chain(replace(model, next_states=targets), policy, problem.discounting)
+
+
+def possible_returns(problem: Problem) -> np.ndarray:
+    """(2, T) the lowest and the highest return to come, if all rewards are like those seen.
+
+    An episode may go on to the horizon, or end at any step. If every logged step ends its episode,
+    so does every other.
+    """
+    going, ending = problem.tally.possible_rewards[..., None]
+    remaining, gamma = problem.discounting.remaining, problem.gamma
+    if problem.data.terminated.all():
+        remaining = np.minimum(remaining, 1)
+    endless = going * remaining[:-1]
+    last_discount = 1 - (1 - gamma) * remaining[1:] if problem.horizon else 0.0
+    ending_last = endless + (ending - going) * last_discount
+    ways = np.broadcast_arrays(endless, ending_last, ending)
+    return np.array([np.min(ways, axis=0)[0], np.max(ways, axis=0)[1]])

@@ -1,0 +1,73 @@
+"""Intervals for a policy's return: the noise in what was seen, widened for what was not."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from simudice_bench.errors import BenchError, check_number
+from simudice_bench.ope import posterior
+from simudice_bench.ope.completion import completed_chain
+from simudice_bench.ope.problem import Problem
+from simudice_bench.ope.reweighting import reweighted_returns
+from simudice_bench.seeding import stream
+
+METHODS = ("posterior", "coindice", "bootstrap")
+
+
+class Interval(tuple[float, float]):
+    """A (low, high) pair. Its `reason` is a sentence on where most of the width comes from."""
+
+    reason: str
+
+    @classmethod
+    def of(cls, ends: np.ndarray, reason: str) -> "Interval":
+        interval = cls((float(ends[0]), float(ends[1])))
+        interval.reason = reason
+        return interval
+
+
+def normal_quantile(level: float) -> float:
+    """The z with `level` of a normal distribution between -z and z."""
+    level = check_number("level", level, 0, 1, open_low=True, open_high=True)
+    return -NormalDist().inv_cdf((1 - level) / 2)
+
+
+def model_interval(
+    problem: Problem, slope: posterior.Sensitivity, level: float, method: str, widen: bool
+) -> Interval:
+    """Three independent doubts, added as variances are, on each side of the model's return."""
+    z, tally, centre = normal_quantile(level), problem.tally, slope.expected_return
+    doubts = np.zeros((3, 2))
+    if method == "coindice":
+        doubts[0] = abs(reweighted_returns(tally, completed_chain(problem), z) - centre)
+    else:
+        doubts[0] = z * posterior.deviation(tally, slope)
+    if widen:
+        doubts[1] = posterior.unseen_outcomes(tally, slope, level)
+        doubts[2] = posterior.unseen_pairs(slope, z)
+    reasons = (
+        _noise_in(problem),
+        "The policy depends on pairs that were tried too seldom to rule out other outcomes.",
+        "The policy takes actions that the data never shows in those states.",
+    )
+    ends = centre + np.hypot.reduce(doubts) * [-1, 1]
+    return Interval.of(ends, reasons[doubts.sum(axis=1).argmax()])
+
+
+def bootstrap_interval(
+    problem: Problem, level: float, resamples: int, seed: int, widen: bool
+) -> Interval:
+    """Percentiles of the estimator's own answers on resampled episodes; with `widen`, of bounds."""
+    rng, episodes = stream("bootstrap", seed), problem.data.n_episodes
+    if episodes < 2:
+        raise BenchError("A bootstrap over episodes needs at least two. Pass more data.")
+    ends = np.empty((resamples, 2))
+    for row in ends:
+        again = problem.repeat(rng.integers(episodes, size=episodes))
+        row[:] = again.bounds if widen else again.value
+    low, high = np.quantile(ends[:, 0], (1 - level) / 2), np.quantile(ends[:, 1], (1 + level) / 2)
+    return Interval.of(np.array([low, high]) * problem.discounting.total, _noise_in(problem))
+
+
+def _noise_in(problem: Problem) -> str:
+    return f"Outcomes vary by chance, and the data has {problem.data.n_episodes:,} episodes."

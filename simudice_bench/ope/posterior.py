@@ -1,0 +1,112 @@
+"""How far a return can move among the models that the data leaves open.
+
+Each pair's outcomes, and the start states, have a posterior around their frequencies. The return
+is close to linear in them, so its spread has a closed form and needs no draws. The constants were
+chosen on the `tuning` suite; benchmarks/quality/ope_intervals.py measures the result.
+"""
+
+import math
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from simudice_bench.ope.chain import Chain
+from simudice_bench.ope.completion import completed_chain, possible_returns
+from simudice_bench.ope.problem import Problem
+from simudice_bench.ope.tally import Tally
+
+BORROWED = 1.0  # steps' worth of the other pairs' variance that each pair's is mixed with
+LEAST_SHARE = 0.075  # of the uncovered mass's worst case, for each standard deviation of the level
+SHARPNESS = 6  # how late that share rises to the whole
+
+
+@dataclass(frozen=True, eq=False)
+class Sensitivity:
+    """A return in the completed model, and its derivatives."""
+
+    expected_return: float
+    starts: np.ndarray  # (V,) by the chance of each start state
+    visits: np.ndarray  # (V * A,) by each pair's mean reward
+    outcomes: np.ndarray  # (outcomes,) by the chance of each outcome
+    extremes: (
+        np.ndarray
+    )  # (2, V * A) by the chance of the worst outcome seen anywhere, and the best
+    start_extremes: np.ndarray  # (2,) by the chance of the worst start state, and the best
+    gaps: np.ndarray  # (2,) the change if the uncovered mass earns the least, and the most
+    doubt: float  # from 0, if unseen pairs are just the rarest, to 1, if nothing seen is like them
+
+    def __sub__(self, other: "Sensitivity") -> "Sensitivity":
+        parts = {f.name: getattr(self, f.name) - getattr(other, f.name) for f in fields(self)}
+        parts |= {"gaps": self.gaps - other.gaps[::-1], "doubt": max(self.doubt, other.doubt)}
+        return Sensitivity(**parts)
+
+
+def sensitivity_of(problem: Problem) -> Sensitivity:
+    chain, model = completed_chain(problem), problem.model
+    centre = chain.expected_return
+    values = chain.values[:, model.seen.any(axis=1)]
+    ends = np.array([values.min(axis=1), values.max(axis=1)])
+    bounds = problem.chain.expected_return + possible_returns(problem) @ problem.departures.sum(1)
+    return Sensitivity(
+        expected_return=centre,
+        starts=chain.values[0],
+        visits=chain.occupancy.ravel(),
+        outcomes=chain.slopes,
+        extremes=_extremes(problem, chain, ends[:, 1:]),
+        start_extremes=ends[:, 0],
+        gaps=bounds - centre,
+        doubt=_doubt(problem),
+    )
+
+
+def _extremes(problem: Problem, chain: Chain, values: np.ndarray) -> np.ndarray:
+    going, ending = problem.tally.possible_rewards
+    worst, best = targets = going[:, None] + problem.gamma * values
+    if problem.data.terminated.all():
+        targets[:] = ending[:, None]
+    elif problem.data.terminated.any() or problem.tally.reward_range == (0, 0):
+        targets = np.array([np.minimum(worst, ending[0]), np.maximum(best, ending[1])])
+    return np.array([chain.by_pair(chain.visits * each[:, None]).ravel() for each in targets])
+
+
+def _doubt(problem: Problem) -> float:
+    """Where chance alone hid pairs, the policy also meets pairs that were seen just once."""
+    if problem.tally.reward_range == (0, 0):
+        return 1.0  # any reward lies in what was not seen
+    visits, counts = problem.chain.occupancy.clip(min=0), problem.model.counts
+    unseen, once = visits[counts == 0].sum(), visits[counts == 1].sum()
+    return max(problem.uncovered, float(unseen / (unseen + once)) if unseen else 0.0)
+
+
+def deviation(tally: Tally, slope: Sensitivity) -> float:
+    """The return's standard deviation, over the frequencies of what has been seen."""
+    model, seen = tally.model, np.flatnonzero(tally.model.counts)
+    means = model.expectation(slope.outcomes).ravel()
+    between = model.expectation((slope.outcomes - means[model.pairs]) ** 2).ravel()[seen]
+    counts, squares = model.counts.ravel()[seen], slope.visits[seen] ** 2
+    spreads = counts * between + squares * tally.reward_squares[seen]
+    # A pair seen once shows no variance of its own. The pairs that matter most lend it theirs.
+    evidence = (squares * (counts - 1) / counts**2).sum()
+    pooled = (spreads / counts**2).sum() / evidence if evidence else 0.0
+    variances = (spreads + BORROWED * pooled * squares) / (counts - 1 + BORROWED)
+    starts = model.start @ (slope.starts - model.start @ slope.starts) ** 2
+    return math.sqrt((variances / counts).sum() + starts / max(tally.data.n_episodes - 1, 1))
+
+
+def unseen_outcomes(tally: Tally, slope: Sensitivity, level: float) -> np.ndarray:
+    """(2,) the fall and the rise if the pair that matters most hides the worst or best outcome.
+
+    An outcome with a chance of 3 / n goes unseen in n tries one time in twenty.
+    """
+    model, seen = tally.model, np.flatnonzero(tally.model.counts)
+    changes = (slope.extremes - model.expectation(slope.outcomes).ravel())[:, seen]
+    hidden = -math.log1p(-level)  # the 3, at this level
+    starts = (slope.start_extremes - model.start @ slope.starts) / (tally.data.n_episodes + hidden)
+    every = hidden * np.append(changes / (model.counts.ravel()[seen] + hidden), starts)
+    return np.array([-every.min(), every.max()]).clip(min=0)
+
+
+def unseen_pairs(slope: Sensitivity, z: float) -> np.ndarray:
+    """(2,) the fall and the rise if the unseen pairs are not like their stand-ins."""
+    share = max(LEAST_SHARE * z, slope.doubt**SHARPNESS)
+    return share * (slope.gaps * [-1, 1]).clip(min=0)

@@ -1,0 +1,115 @@
+"""What the estimators read from a dataset, whatever the policy. It is counted once."""
+
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from simudice_bench.compilation import compiled
+from simudice_bench.data.compact import compact
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.model import EmpiricalModel, empirical_model
+from simudice_bench.errors import BenchError
+from simudice_bench.mdp.policy import ROW_SUM_TOLERANCE, as_policy
+
+
+class Tally:
+    """`data` and `model` have V states, numbered `states` in the dataset; it visits no other."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.shape = data.n_states, data.n_actions
+        self.data, self.states = compact(data.altered())  # holding `data` would keep it alive
+        self.model = empirical_model(self.data)
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """(N,) each step's state-action pair."""
+        return self.data.states * self.data.n_actions + self.data.actions
+
+    @cached_property
+    def outcomes(self) -> np.ndarray:
+        """(N,) each step's outcome in the model."""
+        model, data, width = self.model, self.data, 2 * self.data.n_states
+        keys = model.pairs * width + 2 * model.next_states + model.terminated
+        order = keys.argsort()
+        logged = self.pairs * width + 2 * data.next_states + data.terminated
+        return order[np.searchsorted(keys[order], logged)]
+
+    @cached_property
+    def reward_squares(self) -> np.ndarray:
+        """(V * A,) the sum of the squares of each pair's rewards about their outcomes' means."""
+        noise = self.data.rewards - self.model.rewards[self.outcomes]
+        return np.bincount(self.pairs, noise**2, self.model.counts.size)
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        return float(self.data.rewards.min()), float(self.data.rewards.max())
+
+    @cached_property
+    def possible_rewards(self) -> np.ndarray:
+        """(2, 2) the lowest and highest reward of a step that goes on, then of one that ends.
+
+        Rewards that never vary give no scale. A last step may then also pay 0, or 1 if all are 0.
+        """
+        low, high = ending = self.reward_range
+        if low == high:
+            ending = min(low, 0.0), (max(high, 0.0) if high else 1.0)
+        going = self.data.rewards[~self.data.terminated]
+        return np.array([(going.min(), going.max()) if len(going) else ending, ending])
+
+    @cached_property
+    def folds(self) -> list[tuple[np.ndarray, EmpiricalModel]]:
+        """For the even episodes and the odd: their rows, by step, and the others' model."""
+        data, folds = self.data, []
+        by_step = data.steps.argsort(kind="stable")
+        for fold in range(2 if data.n_episodes > 1 else 0):
+            others = data.select(np.arange(1 - fold, data.n_episodes, 2))
+            folds.append((by_step[data.episode_ids[by_step] % 2 == fold], empirical_model(others)))
+        return folds
+
+    def rows_of(self, policy: Any, horizon: int | None) -> np.ndarray:
+        """(1, V, A) or (H, V, A) checked probabilities in the states kept."""
+        plain = type(policy) is np.ndarray and policy.dtype == np.float64
+        if plain and policy.shape == self.shape and _are_distributions(policy, ROW_SUM_TOLERANCE):
+            # The same result, without writing a row for any other state.
+            return as_policy(policy[self.states], *self.model.counts.shape)[None]
+        table = as_policy(policy, *self.shape, horizon)
+        return table.reshape(-1, *self.shape).take(self.states, axis=1)
+
+    def ratios_to_data(self, mass: np.ndarray) -> np.ndarray:
+        """(V, A) `mass` over the data's frequencies; 0 on unseen pairs."""
+        return mass * len(self.data) / np.maximum(self.model.counts, 1) * self.model.seen
+
+    def everywhere(self, rows: np.ndarray, elsewhere: float = 0.0) -> np.ndarray:
+        """(..., V, A) `rows` as a (..., S, A) table."""
+        table = np.full((*rows.shape[:-2], *self.shape), elsewhere)
+        table[..., self.states, :] = rows
+        return table
+
+
+_tallies: WeakKeyDictionary[Dataset, Tally] = WeakKeyDictionary()
+
+
+def tally_of(data: Any) -> Tally:
+    """A dataset's arrays are read-only, so its tally holds for as long as it lives."""
+    if not isinstance(data, Dataset):
+        raise BenchError(
+            f"data must be a Dataset, not {type(data).__name__}. Get one from "
+            "simudice_bench.load_dataset, Dataset.from_frame or Dataset.from_episodes."
+        )
+    if data not in _tallies:
+        _tallies[data] = Tally(data)
+    return _tallies[data]
+
+
+@compiled
+def _are_distributions(rows: np.ndarray, tolerance: float) -> bool:
+    valid = True
+    for state in range(rows.shape[0]):
+        total = 0.0
+        for action in range(rows.shape[1]):
+            total += rows[state, action]
+            valid &= rows[state, action] >= 0
+        valid &= abs(total - 1) <= tolerance
+    return valid
