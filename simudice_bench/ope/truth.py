@@ -41,7 +41,7 @@ def exact_answers(
     task: Task, policy: Any, gamma: float, horizon: int | None
 ) -> tuple[float, np.ndarray]:
     """The value and the (S, A) occupancy, in the layouts that log data if others are held out."""
-    task = task.training or task
+    task = task.logged_in
     table, discounting = task.table, Discounting.checked(gamma, horizon, task.horizon)
     if table.reward_decay and table.reward_decay * (discounting.horizon or np.inf) > 1:
         raise BenchError(
