@@ -1,10 +1,9 @@
 """Training any Tianshou algorithm for discrete actions on a dataset, and reading off its policy."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, starmap
 from warnings import catch_warnings
 
 import gymnasium as gym
@@ -41,15 +40,16 @@ class FeatureNet(torch.nn.Module):
         super().__init__()
         # A function, so that a target network shares the inputs and does not copy them.
         self.look_up = lambda obs: inputs.index_select(0, torch.as_tensor(obs).to(inputs.device))
-        widths = [inputs.shape[1], *hidden]
-        layers: list[torch.nn.Module] = []
-        for width, next_width in pairwise(widths):
-            layers += [torch.nn.Linear(width, next_width), torch.nn.ReLU()]
-        layers += [torch.nn.Linear(widths[-1], math.prod(shape)), torch.nn.Unflatten(1, shape)]
-        self.layers = torch.nn.Sequential(*layers).to(inputs.device)
+        self.shape = shape
+        widths = pairwise([inputs.shape[1], *hidden, math.prod(shape)])
+        self.layers = torch.nn.ModuleList(starmap(torch.nn.Linear, widths)).to(inputs.device)
 
     def forward(self, obs: np.ndarray, state: object = None, info: object = None) -> tuple:
-        return self.layers(self.look_up(obs)), state
+        *hidden, last = self.layers
+        values = self.look_up(obs)
+        for layer in hidden:
+            values = layer(values).relu_()
+        return last(values).unflatten(1, self.shape), state
 
 
 def model_maker(data: sb.Dataset, width: int, device: str) -> Callable[..., torch.nn.Module]:
@@ -78,8 +78,8 @@ def fit_tianshou(
     sb.check_integer("updates", updates, 1)
     sb.check_integer("batch_size", batch_size, 1)
     buffer_seed, global_seed = map(int, rng.integers(2**32, size=2))
-    buffer = data.altered(features=None).to_tianshou(seed=buffer_seed, one_hot=one_hot)
-    with _isolated(global_seed):
+    buffer = data.to_tianshou(seed=buffer_seed, one_hot=one_hot, features=False)
+    with sb.seeded_torch(global_seed), catch_warnings():
         algorithm = build(data.n_states, gym.spaces.Discrete(data.n_actions))
         # Tianshou's offline trainer does not take off-policy algorithms such as DQN.
         with policy_within_training_step(algorithm.policy), torch.enable_grad():
@@ -104,18 +104,3 @@ def _answers(
         # `act`, since BCQ's `logits` are its imitator's.
         answers.append(to_numpy(probabilities(output) if probabilities else output.act))
     return np.concatenate(answers)
-
-
-@contextmanager
-def _isolated(seed: int) -> Iterator[None]:
-    """One thread, and seeds for the global generators that Tianshou uses; all undone after."""
-    threads, numpy_state = torch.get_num_threads(), np.random.get_state()
-    try:
-        with torch.random.fork_rng(devices=[]), catch_warnings():
-            torch.set_num_threads(1)
-            torch.default_generator.manual_seed(seed)
-            np.random.seed(seed)
-            yield
-    finally:
-        torch.set_num_threads(threads)
-        np.random.set_state(numpy_state)

@@ -112,6 +112,10 @@ class BC(TianshouAgent):
         "batch_size": 256,
         "temperature": 0.5,
     }
+    search_space: ClassVar = {
+        "learning_rate": (0.001, 0.003, 0.01, 0.03),
+        "temperature": (0, 0.125, 0.25, 0.5, 0.75, 1),
+    }
 
     def build(self, model: Callable[..., Module], actions: Discrete, optim: Any) -> Algorithm:
         from tianshou.algorithm.imitation import imitation_base as imitation
@@ -143,6 +147,16 @@ class QLearner(TianshouAgent):
         }
 
 
+def _rounds(first: dict[str, tuple], *later: dict[str, tuple]) -> tuple[dict[str, tuple], ...]:
+    """A Q-learner's own rounds of the search, with those that the three share."""
+    return (
+        {**first, "n_step": (3, 10)},
+        {"learning_rate": (0.003, 0.001, 0.01), "gamma": (0.9, 0.97)},
+        {"n_step": (1, 3, 10, 20)},
+        *later,
+    )
+
+
 _Q = {**BC.ON_NETWORKS, "gamma": 0.9, "target_update_freq": 10, "n_step": 1, "temperature": 0.01}
 
 
@@ -151,6 +165,11 @@ class DQN(QLearner):
     """Tianshou's double DQN, trained offline with no correction for unseen actions."""
 
     ON_NETWORKS: ClassVar = _Q
+    search_space: ClassVar = _rounds(
+        {"target_update_freq": (10, 3, 50), "temperature": (0.01, 0.03)},
+        {"temperature": (0, 0.001, 0.003, 0.01, 0.03, 0.1)},
+        {"gamma": (0.9, 0.8)},
+    )
 
     def build(self, model: Callable[..., Module], actions: Discrete, optim: Any) -> Algorithm:
         from tianshou.algorithm.modelfree import dqn
@@ -167,6 +186,11 @@ class BCQ(QLearner):
 
     ON_TABLES: ClassVar = {**QLearner.ON_TABLES, "threshold": 0.1}
     ON_NETWORKS: ClassVar = {**_Q, "threshold": 0.3}
+    search_space: ClassVar = _rounds(
+        {"threshold": (0.3, 0.1, 0.6), "temperature": (0.01, 0.1)},
+        {"temperature": (0, 0.003, 0.01, 0.03, 0.1, 0.3)},
+        {"target_update_freq": (10, 50)},
+    )
 
     def build(self, model: Callable[..., Module], actions: Discrete, optim: Any) -> Algorithm:
         from tianshou.algorithm.imitation.discrete_bcq import DiscreteBCQ, DiscreteBCQPolicy
@@ -194,6 +218,11 @@ class CQL(QLearner):
 
     ON_TABLES: ClassVar = {**QLearner.ON_TABLES, "min_q_weight": 1.0}
     ON_NETWORKS: ClassVar = {**_Q, "min_q_weight": 0.1}
+    search_space: ClassVar = _rounds(
+        {"min_q_weight": (0.1, 0.03, 0.3), "temperature": (0.03, 0.1)},
+        {"temperature": (0, 0.01, 0.03, 0.1, 0.3, 1)},
+        {"target_update_freq": (10, 50)},
+    )
 
     def build(self, model: Callable[..., Module], actions: Discrete, optim: Any) -> Algorithm:
         from tianshou.algorithm.imitation.discrete_cql import DiscreteCQL

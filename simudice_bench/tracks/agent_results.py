@@ -48,7 +48,7 @@ class AgentStandings(Standings):
             "cvar": worst_tenth(scores),
             **{
                 name: known_mean([block.metric(name) for block in blocks])  # failures left out
-                for name in ("improvement", "expected_return", "success_rate")
+                for name in ("improvement", "expected_return", "success_rate", "training_score")
             },
             "at_floor": known_mean([grid == 0 for grid in scores]),
             "below_behavior": known_mean(list(map(below_behavior, blocks))),

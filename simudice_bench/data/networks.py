@@ -1,5 +1,7 @@
-"""What every network needs: a dataset's observations as its inputs, and a device to run on."""
+"""What every network needs: observations as its inputs, a device, and fits that repeat."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +24,23 @@ def torch_device(name: str) -> "torch.device":
     except (AssertionError, RuntimeError, TypeError, ImportError) as error:
         cause = str(error).splitlines()[0]
         raise BenchError(f'device={name!r} cannot be used here ({cause}). Use "cpu".') from error
+
+
+@contextmanager
+def seeded_torch(seed: int) -> Iterator[None]:
+    """One thread, and seeds for torch's and NumPy's global generators; all undone afterwards."""
+    import torch
+
+    threads, numpy_state = torch.get_num_threads(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.set_num_threads(1)
+            torch.default_generator.manual_seed(int(seed))
+            np.random.seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        np.random.set_state(numpy_state)
 
 
 def network_inputs(features: np.ndarray) -> np.ndarray:
