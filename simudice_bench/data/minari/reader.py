@@ -30,7 +30,8 @@ from simudice_bench.errors import BenchError
 CONVERSION = (
     'python -c "import h5py, json, numpy; '
     "old = {k: numpy.asarray(v).tolist() for k, v in h5py.File('main_data.hdf5').attrs.items()}; "
-    "json.dump(old | {'data_format': 'hdf5'}, open('metadata.json', 'x'))\""
+    "json.dump(old | {'data_format': 'hdf5', 'minari_version': '0.4.3'}, "
+    "open('metadata.json', 'x'))\""
 )
 
 
