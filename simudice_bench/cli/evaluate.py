@@ -3,13 +3,16 @@
 import math
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env
+from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env_if_named
 from simudice_bench.errors import BenchError
 from simudice_bench.files import json_text
+
+if TYPE_CHECKING:
+    from simudice_bench.data.dataset import Dataset
 
 
 def evaluate(
@@ -19,8 +22,12 @@ def evaluate(
             metavar="POLICY.npy", help="(S, A) or (H, S, A) probabilities, or (S,) actions."
         ),
     ],
-    env: Annotated[str, typer.Option(help=ENV_HELP)],
+    env: Annotated[str | None, typer.Option(help=ENV_HELP)] = None,
     env_arguments: EnvArguments = None,
+    dataset: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="Score in this dataset's environment, in place of --env."),
+    ] = None,
     horizon: Horizon = None,
     rollouts: Annotated[
         int | None,
@@ -35,7 +42,10 @@ def evaluate(
 
     if seed is not None and rollouts is None:
         raise BenchError("An exact score takes no seed. Drop --seed, or add --rollouts N.")
-    array, real = read_policy(policy), open_env(env, env_arguments)
+    if (env is None) == (dataset is None):
+        raise BenchError("Say where to score the policy, with either --env or --dataset.")
+    array = read_policy(policy)
+    real = open_env_if_named(env, env_arguments) or _load(str(dataset))
     if rollouts is None:
         try:
             result = sb.evaluate(array, real, horizon)
@@ -52,3 +62,15 @@ def evaluate(
         return
     for name, value in figures.items():
         print(f"{name:<17}{'n/a' if value is None else format(value, 'z.7g')}")
+
+
+def _load(dataset_id: str) -> "Dataset":
+    from simudice_bench.data.loading import load_dataset
+    from simudice_bench.data.sources import open_source
+
+    if not open_source(dataset_id).environment:
+        raise BenchError(
+            f"Each seed of {dataset_id} has another environment. Store the one that you trained "
+            "on, with load_dataset(id, seed).save(new_id), and give the new id."
+        )
+    return load_dataset(dataset_id)

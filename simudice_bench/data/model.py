@@ -1,4 +1,7 @@
-"""The maximum-likelihood model of a dataset."""
+"""The maximum-likelihood model of a dataset.
+
+benchmarks/speed/library_speed.py times the kernels here against `np.unique`.
+"""
 
 from dataclasses import dataclass
 

@@ -1,6 +1,7 @@
 """Playing an environment of the user's own, to see that its table describes it."""
 
 from dataclasses import replace
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -27,9 +28,7 @@ def probe(env: gym.Env, table: Table, horizon: int | None) -> int:
     holder = table_holder(env)
     stated = horizon or time_limit(env)
     reach = resolve_horizon(env, stated or LOOK_AHEAD + 1)
-    lasting = optimal_values(replace(table, rewards=1.0 - table.terminated), min(reach, HORIZON))
-    steps = PROBE_STEPS if stated else LOOK_AHEAD
-    episodes = play_for(holder, greedy_policy(lasting), reach, steps, "lasting")
+    episodes = _lasting_episodes(holder, table, reach, searching=not stated)
     found = None if horizon else own_limit(episodes, reach)
     horizon = found or stated or HORIZON
     # One step more shows that a limit which was found holds for other policies too.
@@ -48,6 +47,17 @@ def probe(env: gym.Env, table: Table, horizon: int | None) -> int:
         )
     _check_steps(env, table, episodes)
     return horizon
+
+
+def _lasting_episodes(env: gym.Env, table: Table, reach: int, searching: bool) -> list[Played]:
+    """Of the policy that ends least often. More are played if a limit may lie past their ends."""
+    lengths = optimal_values(replace(table, rewards=1.0 - table.terminated), min(reach, HORIZON))
+    play = partial(play_for, env, greedy_policy(lengths), reach)
+    episodes = play(LOOK_AHEAD if searching else PROBE_STEPS, "lasting")
+    ended = all(each.terminated for each in episodes)
+    if searching and ended and max(len(each.actions) for each in episodes) > HORIZON:
+        episodes += play(10 * LOOK_AHEAD, "lasting more")
+    return episodes
 
 
 def _check_steps(env: gym.Env, table: Table, episodes: list[Played]) -> None:

@@ -3,6 +3,7 @@
 A general sparse solver spends longer setting up than a whole SimuDICE iteration may take. The
 states that a policy reaches fall into strongly connected components, mostly tiny, so the system is
 solved one component at a time, in the order that probability flows through them.
+benchmarks/speed/library_speed.py times this against NumPy and SciPy.
 """
 
 import numpy as np

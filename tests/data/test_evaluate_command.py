@@ -98,3 +98,11 @@ def test_an_oversized_file(command, monkeypatch):
 def test_bad_input(command, line, cause):
     np.save("p.npy", np.ones((500, 6)))
     assert cause in command(f"evaluate {line}", status=2).err
+
+
+def test_a_dataset_names_the_environment_unless_each_seed_has_its_own(command):
+    np.save("p.npy", np.ones(16))
+    by_dataset = figures(command, "--dataset simudice/frozenlake-slippery/eps10-v0")
+    assert by_dataset == figures(command, "--env frozenlake-slippery")
+    drawn = command("evaluate p.npy --dataset simudice/garnet/softmax-v0", status=2)
+    assert "another environment" in drawn.err

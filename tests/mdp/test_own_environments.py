@@ -113,6 +113,12 @@ def test_a_time_limit_that_the_environment_keeps_by_itself(limit):
     assert sb.rollout([0] * 4, hidden, episodes=1).horizon == limit
 
 
+def test_a_time_limit_that_few_episodes_reach():
+    env = Ring(cut=lambda env: env.t >= 200)
+    env.P = {s: dict.fromkeys((0, 1), ((0.97, s, 1, False), (0.03, s, 0, True))) for s in range(4)}
+    assert sb.make_task(env).horizon == 200
+
+
 def test_a_horizon_is_kept_unless_the_environment_cannot_reach_it():
     env = Ring(cut=lambda env: env.t >= 200)
     assert sb.make_task(env, 150).horizon == 150
