@@ -24,7 +24,7 @@ def returns(results):
 
 
 def test_a_trial_is_a_sample_a_fit_and_an_exact_score():
-    trials = sb.benchmark("bc", **SMALL).trials
+    trials = sb.benchmark("bc", datasets=[LAKE], episodes=5, seeds=6, jobs=1).trials
     assert list(trials.columns) == [
         *("agent", "dataset", "episodes", "seed"),
         *("expected_return", "success_rate", "per_step_reward", "score"),

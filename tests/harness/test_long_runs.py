@@ -170,3 +170,24 @@ def test_running_again_replaces_only_what_it_must(here, fits):
     with pytest.raises(sb.BenchError, match="another agent called"):
         sb.benchmark("v2/agent.py:act", **SMALL, out="out")
     pd.testing.assert_frame_equal(sb.load_results("out").trials, before)
+
+
+def test_resume_tries_failed_trials_again(here):
+    (here / "agent.py").write_text(
+        "import os\ndef act(data, rng):\n"
+        " assert data.n_episodes == 5 or os.path.exists('mended')\n return [1] * 16"
+    )
+    options = {**SMALL, "out": "out", "resume": True, "jobs": 1}
+    assert sb.benchmark("agent.py:act", **options).failures == {"agent.py:act": 3}
+    (here / "mended").touch()
+    assert sb.benchmark("agent.py:act", **options).failures == {}
+
+
+def test_other_parameters_are_another_agent_even_where_the_results_agree(here, monkeypatch):
+    (here / "agent.py").write_text(
+        "import os\ndef act(data, rng, rare=os.environ['RARE']): return [1] * 16"
+    )
+    for size in (5, 7):
+        monkeypatch.setenv("RARE", str(size))
+        sb.benchmark("agent.py:act", **{**SMALL, "episodes": size}, out="out", jobs=1)
+    assert set(sb.load_results("out").trials.episodes) == {7}

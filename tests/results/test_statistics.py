@@ -12,7 +12,7 @@ from simudice_bench.results.statistics import (
     interquartile_interval,
     mean_interval,
 )
-from support import SMALL, made_up_trials
+from support import LAKE, SMALL, made_up_trials
 
 
 @given(st.integers(0, 10_000), st.integers(2, 9), st.integers(2, 9))
@@ -160,3 +160,13 @@ def test_standings_take_the_published_agents_that_are_named():
     }
     with pytest.raises(sb.BenchError, match="Did you mean 'cql'"):
         results.standings(published=["cqll"])
+
+
+def test_nothing_improves_on_an_optimal_behaviour_but_a_policy_can_fall_below_it():
+    env = sb.make_env("frozenlake")
+    best = sb.make_agent("value-iteration").fit(sb.load_dataset(LAKE), None)
+    data = sb.collect_dataset(env, behavior=best, episodes=5)
+    agents = {"same": lambda data, rng: best, "idle": lambda data, rng: [0] * 16}
+    results = sb.benchmark(agents, datasets=[data], seeds=2)
+    assert results.trials.improvement.isna().all()
+    assert results.standings().below_behavior.to_dict() == {"same": 0, "idle": 1}
