@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -50,8 +51,11 @@ class Figure(matplotlib.figure.Figure):
 
     def savefig(self, fname: Any, **options: Any) -> None:
         suffix = os.fspath(fname).rpartition(".")[2] if isinstance(fname, str | os.PathLike) else ""
-        options.setdefault("metadata", _UNDATED.get(options.get("format") or suffix.lower()))
-        with matplotlib.rc_context(_SETTINGS):
+        form = options.get("format") or suffix.lower()
+        options.setdefault("metadata", _UNDATED.get(form))
+        with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+            if form == "svg":  # the viewer draws its text, with fonts of its own
+                warnings.filterwarnings("ignore", "Glyph .* missing from font")
             super().savefig(fname, **options)
 
     def as_bytes(self, form: str, **options: Any) -> bytes:

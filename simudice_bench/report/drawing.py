@@ -74,6 +74,7 @@ def draw(
     with new_figure(width, rows * min(0.72 * width / columns + 0.15, 2.6)) as figure:
         for place, panel in enumerate(panels):
             axes = figure.add_subplot(rows, columns, place + 1)
+            axes.set_gid(f"panel-{place}")
             _draw_panel(axes, panel, styles, width / columns)
             # A label that repeats its neighbour's only takes room.
             if place % columns and panels[place - 1].y.label == panel.y.label:
@@ -133,7 +134,8 @@ def _draw_panel(axes: "Axes", panel: Panel, styles: dict[str, Style], width: flo
         x, y = np.asarray(line.x, float), np.asarray(line.y, float)
         own = line.style or styles[line.name]
         every = math.ceil(len(x) / _MOST_MARKERS) or 1
-        axes.plot(x, y, markevery=(place % every, every), label=line.name, **_look(own))
+        names = {"label": line.name, "gid": f"line-{place}-of-{axes.get_gid()}"}
+        axes.plot(x, y, markevery=(place % every, every), **names, **_look(own))
         if line.low is not None and line.high is not None:
             low, high = np.asarray(line.low, float), np.asarray(line.high, float)
             if len(x) == 1:

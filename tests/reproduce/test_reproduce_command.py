@@ -43,9 +43,10 @@ def test_the_page_links_every_plot_and_its_table(finished):
 
 @pytest.mark.parametrize("name", PLOTS)
 def test_a_plot_draws_exactly_the_points_of_its_table(finished, name):
-    lines = ElementTree.parse(finished[0] / f"{name}.svg").findall(".//{*}polyline")
+    groups = ElementTree.parse(finished[0] / f"{name}.svg").iterfind(".//{*}g[@id]")
+    lines = [group.find("{*}path") for group in groups if group.get("id").startswith("line-")]
     table = pd.read_csv(finished[0] / f"{name}.csv")
-    drawn = sum(len(line.get("points").split()) for line in lines)
+    drawn = sum(len(re.findall("[ML]", line.get("d"))) for line in lines)
     assert drawn == table.filter(["mean", "published"]).size > 0
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from simudice_bench.report.charts import DASHES, Axis, Chart, Line, style, svg
+from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg
+from simudice_bench.report.styles import DOTTED, style
 from simudice_bench.studies.thesis.experiments import (
     ENVS,
     EPSILONS,
@@ -20,28 +21,28 @@ _LEAST_SPAN = 0.05  # of a vertical axis, so that rounding error is not drawn as
 
 
 def figure_svg(figure: Figure, table: pd.DataFrame) -> str:
-    sizes = Axis.linear("Episodes of data", 0, max(SIZES))
-    charts = []
+    sizes = Axis("Episodes of data", 0, max(SIZES))
+    panels = []
     for row, (_, points) in zip(figure.rows, table.groupby("row"), strict=True):
         values = _axis(METRICS[row.metric], points)
         for epsilon in figure.epsilons:
             panel = points[points["epsilon"] == epsilon]
             title = _title(row.env, epsilon, row.note)
-            charts.append(Chart(title, sizes, values, list(_lines(panel, "episodes"))))
-    return svg(charts, columns=len(figure.epsilons))
+            panels.append(Panel(title, sizes, values, list(_lines(panel, "episodes"))))
+    return svg(draw(panels, columns=len(figure.epsilons)))
 
 
 def sweep_svg(table: pd.DataFrame) -> str:
     """Each panel has its own scale, since one collapse would flatten its neighbours."""
-    lambdas = Axis.logarithmic("λ", LAMBDAS)
-    charts = []
+    lambdas = Axis("λ", log=True, ticks=LAMBDAS)
+    panels = []
     for (env, metric), (_, points) in zip(SWEEP_ROWS, table.groupby("row"), strict=True):
         for epsilon in EPSILONS:
             panel = points[points["epsilon"] == epsilon]
             gains = _axis(f"Gain in {METRICS[metric].lower()}", panel, 0)
             lines = list(_lines(panel, "lam"))
-            charts.append(Chart(_title(env, epsilon), lambdas, gains, lines, {"": 0}))
-    return svg(charts)
+            panels.append(Panel(_title(env, epsilon), lambdas, gains, lines, {"": 0}))
+    return svg(draw(panels))
 
 
 def _title(env: str, epsilon: float, note: str = "") -> str:
@@ -52,13 +53,13 @@ def _axis(label: str, points: pd.DataFrame, *included: float) -> Axis:
     drawn = np.append(points.filter(["mean", "low", "high", "published"]).to_numpy(), included)
     low, high = np.nanmin(drawn), np.nanmax(drawn)
     padding = max(0, _LEAST_SPAN - (high - low)) / 2
-    return Axis.linear(label, low - padding, high + padding)
+    return Axis(label, low - padding, high + padding)
 
 
 def _lines(panel: pd.DataFrame, across: str) -> Iterator[Line]:
     for number, (label, curve) in enumerate(panel.groupby("label", sort=False)):
         x, mean, low, high = curve[[across, "mean", "low", "high"]].to_numpy(float).T
-        yield Line(str(label), style(number), x, mean, low, high)
+        yield Line(str(label), x, mean, low, high, style(number))
         if "published" in curve:
-            dotted = style(number)._replace(dash=DASHES[-1], marker="")
-            yield Line(f"{label}, published", dotted, x, curve["published"].to_numpy())
+            dotted = style(number)._replace(dash=DOTTED, marker="")
+            yield Line(f"{label}, published", x, curve["published"].to_numpy(), style=dotted)
