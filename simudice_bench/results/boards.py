@@ -1,7 +1,7 @@
 """Boards: sets of methods that ran on the same datasets and sizes, and so can be ranked."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from simudice_bench.data import suites
 from simudice_bench.data.suites import DEFINITIONS, FRESH, SUITES
+from simudice_bench.results.statistics import Interval, bounded_interval, seed_means
 from simudice_bench.results.trials import Block, MethodTrials, Scope, Setting
 
 OWN_DATASETS = "own datasets"
@@ -25,6 +26,13 @@ class Measure:
     unit: str  # as it follows a number in a sentence
     digits: int
     standard_sizes: Callable[[str], tuple[int, ...]]  # of a dataset, in a whole comparison
+    summary: Callable[[Sequence[np.ndarray]], float] | None = None  # in place of the mean
+
+    def interval(self, grids: Sequence[np.ndarray]) -> Interval:
+        """Over one grid a dataset, leaving out NaN. A summary has no interval."""
+        if self.summary:
+            return Interval(self.summary(grids), np.nan, np.nan)
+        return bounded_interval(seed_means(grids), *self.bounds)
 
 
 def listed_suites() -> dict[str, tuple[str, ...]]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from simudice_bench.results.boards import Board
-from simudice_bench.results.statistics import Interval, mean_interval
+from simudice_bench.results.statistics import Interval, seed_means, stratified_interval
 from simudice_bench.results.trials import MethodTrials
 
 if TYPE_CHECKING:
@@ -118,8 +118,11 @@ class Comparison:
         return self._difference(self._measured)
 
     def _difference(self, pairs: Sequence[Pair]) -> Interval:
+        if summary := self.board.measure.summary:
+            firsts, seconds = zip(*pairs, strict=True)
+            return Interval(summary(firsts) - summary(seconds), math.nan, math.nan)
         lowest, highest = self.board.measure.bounds
-        interval = mean_interval([first - second for first, second in pairs])
+        interval = stratified_interval(seed_means([first - second for first, second in pairs]))
         return interval.within(lowest - highest, highest - lowest)
 
 

@@ -97,7 +97,7 @@ class TrackResults:
         self, suite: Names = None, datasets: Names = None, published: bool | Names = True
     ) -> Board:
         """The methods and trials behind `standings`."""
-        wanted = self._wanted(self.methods, suite, datasets)
+        wanted = self.wanted(self.methods, suite, datasets)
         scopes = [scope for each in self.methods if (scope := each.scope & wanted)]
         if not scopes:
             raise BenchError(f"No {self.columns.method} here has trials on those datasets.")
@@ -122,7 +122,7 @@ class TrackResults:
         names = self.find(first).name, self.find(second).name
         versions = [[each for each in self.candidates if each.name == name] for name in names]
         everything = [*versions[0], *versions[1]]
-        wanted = self._wanted(everything, suite, datasets)
+        wanted = self.wanted(everything, suite, datasets)
         if ran := frozenset().union(*(each.scope for each in self.methods)) & wanted:
             # It answers about the run, unless neither took part and the published ones cannot.
             took_part = any(each.scope & ran for each in everything if not each.published)
@@ -210,7 +210,7 @@ class TrackResults:
             boards += chosen
         return boards
 
-    def _wanted(self, methods: Sequence[MethodTrials], suite: Names, datasets: Names) -> Scope:
+    def wanted(self, methods: Sequence[MethodTrials], suite: Names, datasets: Names) -> Scope:
         """The part of the methods' trials that the two options select."""
         scope: Scope = frozenset().union(*(each.scope for each in methods))
         known = sorted({setting.id for setting, _ in scope})

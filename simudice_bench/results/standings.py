@@ -40,12 +40,7 @@ class Standings:
     @cached_property
     def _means(self) -> dict[MethodTrials, Interval]:
         board = self.board
-        return {
-            each: bounded_interval(
-                [g.mean(axis=0) for g in board.grids(each)], *board.measure.bounds
-            )
-            for each in board.methods
-        }
+        return {each: board.measure.interval(board.grids(each)) for each in board.methods}
 
     def _rank(self, method: MethodTrials) -> int:
         """The position by mean. Equal means share one."""

@@ -46,6 +46,8 @@ def bounded_interval(strata: Sequence[np.ndarray], lowest: float, highest: float
     seeds that they could all have missed, anywhere between the bounds.
     """
     mean, low, high = stratified_interval(strata).within(lowest, highest)
+    if np.isinf(highest - lowest):
+        return Interval(mean, low, high)
     seeds = sum(stratum.shape[-1] for stratum in strata)
     missed = (1 - (1 - CONFIDENCE) ** (1 / seeds)) * (seeds < FEW_SEEDS) * (high - low < 1e-9)
     return Interval(mean, low - missed * (mean - lowest), high + missed * (highest - mean))
@@ -62,9 +64,28 @@ def known_mean(grids: Sequence[np.ndarray]) -> float:
     return float(np.mean(known)) if known else np.nan
 
 
+def seed_means(grids: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Each dataset's (seeds,) means over the sizes, without NaN. They average to `known_mean`."""
+    strata = []
+    for grid in grids:
+        means = grid.mean(axis=0)
+        if np.isnan(means.sum()):
+            known = ~np.isnan(grid)
+            if not known.any():
+                continue
+            means = np.nanmean(grid[:, known.any(axis=0)], axis=0)
+            means += grid[known].mean() - means.mean()
+        strata.append(means)
+    return strata or [np.array([np.nan])]
+
+
 def mean_interval(grids: Sequence[np.ndarray]) -> Interval:
     """For one (sizes, seeds) grid a dataset. A seed's sizes are nested, so they count as one."""
     return stratified_interval([grid.mean(axis=0) for grid in grids])
+
+
+def interquartile_mean(grids: Sequence[np.ndarray]) -> float:
+    return float(interquartile_interval(grids).mean)
 
 
 def interquartile_interval(grids: Sequence[np.ndarray]) -> Interval:

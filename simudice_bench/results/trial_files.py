@@ -114,17 +114,29 @@ class _Unread(Mapping[tuple[Setting, int], Outcome]):
 
     def __getitem__(self, place: tuple[Setting, int]) -> Outcome:
         if place not in self._read:
-            span, seeds = self._spans[place[0]]
-            text = b"\n".join([self._lines[0], *self._lines[span]]).decode()
+            text, seeds = self.text(place[0]).decode(), self._spans[place[0]][1]
             table = read_table(self._path, text, self._columns[0], seeds)
             self._read |= _cells(table, *self._columns, seeds)
         return self._read[place]
+
+    def text(self, setting: Setting) -> bytes:
+        return b"\n".join([self._lines[0], *self._lines[self._spans[setting][0]]])
 
     def __iter__(self) -> Iterator[tuple[Setting, int]]:
         return iter(self._seeds)
 
     def __len__(self) -> int:
         return len(self._seeds)
+
+
+def telling_bytes(trials: MethodTrials, setting: Setting) -> bytes:
+    """Bytes that change whenever the trials in a setting do, without parsing any."""
+    if isinstance(trials.cells, _Unread):
+        return trials.cells.text(setting)
+    cells = sorted((n, cell) for (each, n), cell in trials.cells.items() if each == setting)
+    return b"".join(
+        f"{n}{cell.errors.tolist()}".encode() + cell.values.tobytes() for n, cell in cells
+    )
 
 
 def _cells(table: Outcome, stored: Columns, columns: Columns, seeds: Seeds) -> dict:
