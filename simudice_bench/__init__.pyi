@@ -31,14 +31,14 @@ from .mdp.policy import as_policy as as_policy
 from .mdp.policy import greedy_policy as greedy_policy
 from .report.explanation import Explanation as Explanation
 from .report.explanation import explain as explain
+from .report.results import Results as Results
+from .report.results import load_ope_results as load_ope_results
+from .report.results import load_results as load_results
 from .runs.benchmark import benchmark as benchmark
 from .runs.benchmark import benchmark_ope as benchmark_ope
 from .runs.search import Search as Search
 from .runs.tune import tune as tune
 from .tracks.agent_checks import check_agent as check_agent
-from .tracks.agent_results import Results as Results
-from .tracks.agent_results import load_results as load_results
 from .tracks.agents import make_agent as make_agent
-from .tracks.estimator_results import load_ope_results as load_ope_results
 
 __version__: str

@@ -110,3 +110,6 @@ def made_up_trials(name, scores, sizes=None, checksum="c", returns=None):
             cells[setting, size] = Outcome(values[place], errors[place])
     identity = {"spec": None, "description": None, "tuning": None, "parameters": {}, "versions": {}}
     return MethodTrials(name, columns, identity, {}, cells)
+
+
+AWKWARD_NAMES = ["</script><img src=x onerror=alert(1)>", "=1+2|[a](b)/*c*", "智能体 $x_1$ & 50%\\"]

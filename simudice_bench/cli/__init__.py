@@ -12,6 +12,8 @@ from simudice_bench.cli import (
     agents,
     datasets,
     evaluate,
+    explain,
+    figure,
     importing,
     minigrid,
     ope,
@@ -33,6 +35,8 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(results.compare)
+app.command()(explain.explain)
+app.command()(figure.figure)
 app.command()(results.report)
 app.command()(results.recompute)
 app.command()(tune.tune)

@@ -31,7 +31,7 @@ def compare(
     from simudice_bench.spreadsheet import csv_text
 
     check_choice("format", form, ("text", "csv", "latex"))
-    comparisons = _results_with(first, out).compare_by_suite(first, second, suite, datasets)
+    comparisons = results_with(first, out).compare_by_suite(first, second, suite, datasets)
     if form == "csv":
         rows = [row for comparison in comparisons for row in comparison.dataset_rows]
         print(csv_text(list(rows[0]), (list(row.values()) for row in rows)), end="")
@@ -45,12 +45,11 @@ def compare(
         print_table(table.only(table.header[:5]))  # so that it fits 80 columns
 
 
-def _results_with(name: str, out: Path) -> "TrackResults":
+def results_with(name: str | None, out: Path) -> "TrackResults":
     """Of the first track that knows the name: in the folder, or else among the published."""
+    from simudice_bench.report.results import OpeResults, Results
     from simudice_bench.results.folder import Folder
     from simudice_bench.results.results import published_trials
-    from simudice_bench.tracks.agent_results import Results
-    from simudice_bench.tracks.estimator_results import OpeResults
 
     errors = []
     for kind in (Results, OpeResults):
@@ -58,7 +57,8 @@ def _results_with(name: str, out: Path) -> "TrackResults":
             stored = Folder(out).read_all(kind.columns)
             if stored or out.exists() or out == Path("results"):
                 results = kind(stored or published_trials(kind.columns))
-                results.find(name)
+                if name is not None:
+                    results.find(name)
                 return results
         except BenchError as error:
             errors.append(error)
@@ -77,7 +77,7 @@ def report(out: Out = Path("results")) -> None:
     if not (folder.path / MARKER).exists():
         raise BenchError(f"{out} holds no results. Make them with `simudice-bench run`.")
     folder.claim()
-    write_pages(folder)
+    write_pages(folder, reuse=False)
     print(f"Leaderboard: {out / 'index.html'} and {out / 'README.md'}")
 
 
@@ -98,7 +98,7 @@ def recompute(
     """
     from simudice_bench.harness import recompute as checking
     from simudice_bench.harness.methods import make_methods
-    from simudice_bench.tracks.agent_results import load_results
+    from simudice_bench.report.results import load_results
     from simudice_bench.tracks.agents import AGENTS
 
     stored = {each.name: each for each in load_results(out).methods}

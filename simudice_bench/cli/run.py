@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from simudice_bench.results.standings import Standings
 
 RIVAL = "simudice"
-_COLUMNS = ["Rank", "Range", "Agent", "Score", "95% interval", "Worst tenth", "Seeds", "Failed"]
 
 Out = Annotated[Path, typer.Option(help="The results folder.")]
 Jobs = Annotated[int | None, typer.Option(help="Worker processes.", show_default="all cores")]
@@ -110,7 +109,7 @@ def run(
             scheduler=scheduler,
             env=open_env_if_named(env, env_arguments),
         )
-    conclude(results, out, lambda standings: standings_table(standings).only(_COLUMNS), RIVAL)
+    conclude(results, out, standings_table, RIVAL)
 
 
 @contextmanager

@@ -1,120 +1,152 @@
-"""Writing a results folder's pages, plots and tables from its stored trials."""
+"""Writing a results folder's page, README, plots and tables from its stored trials.
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+Each suite's part is kept in `.progress/`, so that a run makes again only the parts that it changed.
+"""
 
+import hashlib
+import json
+from contextlib import suppress
+from importlib.resources import files
+from itertools import groupby
+from typing import Any, TypedDict
+
+import jinja2
+import numpy as np
 from markupsafe import Markup
+from scipy.special import stdtrit
 
-from simudice_bench.report import tables
-from simudice_bench.report.charts import style
-from simudice_bench.report.ope_section import ope_section
-from simudice_bench.report.tables import Cell, Table
-from simudice_bench.report.templating import render
-from simudice_bench.report.views import Group
-from simudice_bench.results.file_pairs import file_stem
+from simudice_bench import __version__
+from simudice_bench.files import write_atomically
+from simudice_bench.harness.progress import progress_bar
+from simudice_bench.report import latex, page_data, readme
+from simudice_bench.report.presentation import Presentation
+from simudice_bench.report.ranking import LEADERS, MOST_LINES, Ranking
+from simudice_bench.report.ranking_tables import EXTRA_DIGITS
+from simudice_bench.report.shown import PRESENTATIONS, leading_first
+from simudice_bench.results.boards import Board
+from simudice_bench.results.comparison import NOISE
 from simudice_bench.results.folder import Folder
-from simudice_bench.results.trials import MethodTrials
-from simudice_bench.spreadsheet import csv_text
-from simudice_bench.tracks.agent_results import Results
-from simudice_bench.tracks.estimator_results import OpeResults
+from simudice_bench.results.results import TrackResults
+from simudice_bench.results.statistics import CONFIDENCE, FEW_SEEDS
+from simudice_bench.results.trial_files import telling_bytes
+from simudice_bench.results.trials import Columns, MethodTrials
 
-SCORE_SENTENCE = (
-    "A score is a learned policy's exact expected return, scaled so that 100 is the optimum and 0 "
-    "is the floor (the best of acting at random or always taking one action), and clipped to that "
-    "range."
+_KEPT = ".progress/pages.json"
+_SCRIPTS = (
+    *("text", "statistics", "ranking", "selection", "charts", "downloads"),
+    *("standings", "details", "main"),
 )
-GLOSSARY = {
-    "Score": "The mean over datasets, dataset sizes and seeds. A failed trial scores 0.",
-    "Rank": "1 plus the number of agents that are significantly better, paired on common seeds. "
-    "Agents that share a rank are tied. An agent with few seeds is harder to separate from the "
-    "others, so its rank can be better than its score suggests.",
-    "Intervals": "95% Welch t-intervals on per-seed means, stratified by dataset. They are "
-    "conditional on the published episodes: they cover which episodes a seed draws and the agent's "
-    "own randomness, not a new collection of data. One seed gives no interval.",
-    "IQM": "The interquartile mean: the mean score of the middle half of the trials.",
-    "Return, Success": "The mean raw return and the probability of reaching the goal, over the "
-    "trials that did not fail.",
-    "At floor": "The share of trials that score 0. The clip hides differences among them; raw "
-    "returns show them.",
-    "Below behaviour": "The share of trials that failed or whose raw return is below that of the "
-    "policy that logged the data.",
-    "Episodes to 90": "The smallest dataset size at which the mean score reaches 90, if one does.",
-}
 
 
-class Section(NamedTuple):
-    """A further track's part of the pages."""
+class Part(TypedDict):
+    """What one suite of one track adds to the folder."""
 
-    html: Markup
+    data: dict[str, Any]  # for the page
+    verdicts: list[str]
     markdown: str
-    files: dict[str, str]  # plots and tables, by their paths in the folder
+    files: dict[str, str]
 
 
-def write_pages(folder: Folder) -> None:
-    """Redraw everything from the stored trials."""
+def write_pages(folder: Folder, *, reuse: bool = True) -> dict[Columns, list[MethodTrials]]:
+    """Returns the stored trials of each track."""
     with folder.locked():
-        results = Results(folder.read_all(Results.columns))
-        sections = _further_sections(folder)
-        groups = list(_groups(results))
-        shown = {a.name: a for group in groups for a in group.views[0].standings.methods}
-        values = {
-            "groups": groups,
-            "sections": sections,
-            "score_sentence": SCORE_SENTENCE,
-            "glossary": GLOSSARY,
-            "provenance": _provenance(list(shown.values())),
-        }
-        files = {name: render(name, **values) for name in ("index.html", "README.md")}
-        for extra in (*map(_group_files, groups), *(section.files for section in sections)):
-            files |= extra
-        folder.write_derived(files)
+        stored = {columns: folder.read_all(columns) for columns in PRESENTATIONS}
+        kept = _read_kept(folder) if reuse else {}
+        parts: dict[str, Part] = {}
+        written: dict[str, str] = {}
+        tracks, sections = [], [readme.OPENING]
+        for shown in (each for columns, each in PRESENTATIONS.items() if stored[columns]):
+            found = _track_parts(shown.results(stored[shown.results.columns]), shown, kept)
+            parts |= found
+            sections += [part["markdown"] for part in found.values()]
+            sections.append(readme.glossary_section(shown))
+            suites = [part["data"] for part in found.values()]
+            panels = shown.further_panels(folder)
+            tracks.append(page_data.track_data(shown, panels) | {"suites": suites})
+        for part in parts.values():
+            written |= part["files"]
+        verdicts = [verdict for part in parts.values() for verdict in part["verdicts"]]
+        written |= {"index.html": _page(tracks, verdicts), "README.md": "\n".join(sections)}
+        folder.write_derived(written)
+        if (folder.path / _KEPT).parent.is_dir():
+            write_atomically(folder.path / _KEPT, json.dumps(parts))
+    return stored
 
 
-def _further_sections(folder: Folder) -> list[Section]:
-    """The sections of the other tracks that have results in the folder."""
-    ope = OpeResults(folder.read_all(OpeResults.columns))
-    return [Section(*ope_section(ope))] if ope.methods else []
+def _read_kept(folder: Folder) -> dict[str, Part]:
+    with suppress(OSError, ValueError):
+        return json.loads((folder.path / _KEPT).read_bytes())
+    return {}
 
 
-def _groups(results: Results) -> Iterator[Group]:
-    names = dict.fromkeys(agent.name for agent in results.candidates)
-    styles = {name: style(number) for number, name in enumerate(names)}
-    counts: Counter[str] = Counter()
-    for board in results.boards():
-        suite = board.suites[0]
-        counts[suite] += 1
-        label = suite if counts[suite] == 1 else f"{suite} {counts[suite]}"
-        title = f"{label} (partial)" if board.is_partial else label
-        yield Group.of(board, title, file_stem(label.replace(" ", "-")), styles)
+def _track_parts(
+    results: TrackResults, shown: Presentation, kept: dict[str, Part]
+) -> dict[str, Part]:
+    """By their fingerprints. Suites that have the user's methods come first."""
+    own, suites = shown.own_names(results), []
+    for suite, group in groupby(leading_first(results.boards()), lambda board: board.suites[0]):
+        key = suite.replace(" ", "-").replace("+", "-")
+        suites.append({key + f"-{n}" * (n > 1): board for n, board in enumerate(group, 1)})
+    suites.sort(
+        key=lambda boards: own.isdisjoint(m.name for b in boards.values() for m in b.methods)
+    )
+    parts = {}
+    with progress_bar("Pages", len(suites)) as advance:
+        for boards in suites:
+            mark = _fingerprint(boards, own)
+            parts[mark] = kept.get(mark) or _part(boards, results, shown)
+            advance()
+    return parts
 
 
-def _group_files(group: Group) -> dict[str, str]:
-    view, stem = group.views[0], group.stem
-    by_dataset = ("dataset", "agent", "score", "low", "high", "expected_return")
-    return {
-        f"plots/curves-{stem}.svg": group.curves(),
-        f"tables/standings-{stem}.csv": csv_text(
-            list(view.standings.rows[0]), (list(r.values()) for r in view.standings.rows)
-        ),
-        f"tables/standings-{stem}.tex": view.table.latex(view.coverage),
-        f"tables/datasets-{stem}.csv": csv_text(by_dataset, tables.dataset_scores(view.standings)),
-        f"tables/datasets-{stem}.tex": tables.datasets_table(view.standings).latex(view.coverage),
+def _part(boards: dict[str, Board], results: TrackResults, shown: Presentation) -> Part:
+    own, sections, verdicts = shown.own_names(results), [], []
+    written: dict[str, str] = {}
+    for key, board in boards.items():
+        rival, stem = shown.rival_among(board.methods), shown.prefix + key
+        ranking = Ranking(board, shown.metrics[0], rival, results.standings_of)
+        sections.append(readme.board_section(ranking, stem, own, shown))
+        written |= readme.board_files(ranking, stem, results, shown)
+        verdicts += [f"{each} {board.coverage}" for each in readme.verdicts(ranking, own)]
+    data = page_data.suite_data(boards, results, shown)
+    return Part(data=data, verdicts=verdicts, markdown="\n".join(sections), files=written)
+
+
+def _fingerprint(boards: dict[str, Board], own: set[str]) -> str:
+    """Of all that a suite's part is made from."""
+    digest = hashlib.sha256(__version__.encode())
+    for key, board in boards.items():
+        digest.update(repr((key, board.sizes)).encode())
+        for each in board.methods:
+            digest.update(
+                repr((each.name, each.name in own, each.published, each.identity)).encode()
+            )
+            for setting in board.sizes:
+                digest.update(telling_bytes(each, setting))
+    return digest.hexdigest()
+
+
+def _page(tracks: list[dict[str, Any]], verdicts: list[str]) -> str:
+    def source(name: str) -> str:
+        return (files(__package__) / "page" / name).read_text("utf-8")
+
+    # Student's quantile is smooth in one over the degrees of freedom, which lies between 0 and 1.
+    quantile = np.polynomial.chebyshev.chebinterpolate(
+        lambda x: stdtrit(2 / (x + 1), (1 + CONFIDENCE) / 2), 30
+    )
+    data = {
+        **{"tracks": tracks, "latex": latex.MEASURES, "quantile": quantile.round(12).tolist()},
+        **{"confidence": CONFIDENCE, "fewSeeds": FEW_SEEDS, "noise": NOISE},
+        **{"extraDigits": EXTRA_DIGITS, "leaders": LEADERS, "mostLines": MOST_LINES},
     }
-
-
-def _provenance(agents: list[MethodTrials]) -> Table:
-    def listed(values: dict, joint: str) -> Cell:
-        return Cell(", ".join(f"{name}{joint}{value}" for name, value in values.items()))
-
-    return Table(
-        ["Agent", "Parameters", "Versions"],
-        [
-            [
-                Cell(a.name),
-                listed(a.identity["parameters"], "="),
-                listed(a.identity["versions"], " "),
-            ]
-            for a in agents
-        ],
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment.from_string(source("index.html")).render(
+        style=Markup(source("page.css")),
+        script=Markup("\n".join(source(f"{name}.js") for name in _SCRIPTS)),
+        data=data,
+        verdicts=verdicts,
+        version=__version__,
     )

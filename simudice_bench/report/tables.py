@@ -1,27 +1,31 @@
-"""Tables of text, and their Markdown and LaTeX forms. `tables.html` has the HTML form."""
+"""Tables of text, and their Markdown and LaTeX forms."""
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from simudice_bench.data.suites import STANDARD_IDS
-from simudice_bench.report import escaping
+from simudice_bench.data.suites import FRESH, suite_of
+from simudice_bench.report.latex import latex_table
 from simudice_bench.results.comparison import Comparison
 from simudice_bench.results.standings import Standings
-from simudice_bench.results.statistics import mean_interval
 
 MISSING = "n/a"
 
 
 class Cell(NamedTuple):
     text: str
-    key: float | None = None  # what the page sorts by; None for text, which aligns left
+    key: float | None = None  # its number; None for text, which aligns left
 
 
 class Table(NamedTuple):
     header: list[str]
     rows: list[list[Cell]]
+    keys: int = 1  # the columns that name a row
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Sequence[Cell]], keys: int = 1) -> "Table":
+        return cls(list(columns), [list(row) for row in zip(*columns.values(), strict=True)], keys)
 
     @property
     def is_text(self) -> list[bool]:
@@ -33,20 +37,21 @@ class Table(NamedTuple):
 
     def markdown(self) -> str:
         rule = [":--" if text else "--:" for text in self.is_text]
-        header, *body = self._texts(escaping.markdown)
+        header, *body = (list(map(markdown_text, line)) for line in self._lines)
         return "".join(f"| {' | '.join(line)} |\n" for line in (header, rule, *body))
 
     def latex(self, comment: str) -> str:
-        columns = "".join("l" if text else "r" for text in self.is_text)
-        header, *body = (" & ".join(line) + " \\\\\n" for line in self._texts(escaping.latex))
-        return (
-            f"% {comment}\n% Needs \\usepackage{{booktabs}}.\n\\begin{{tabular}}{{{columns}}}\n"
-            f"\\toprule\n{header}\\midrule\n{''.join(body)}\\bottomrule\n\\end{{tabular}}\n"
-        )
+        return latex_table(self._lines, self.is_text, self.keys, comment)
 
-    def _texts(self, escape: Callable[[str], str]) -> list[list[str]]:
-        lines = [self.header, *([cell.text for cell in row] for row in self.rows)]
-        return [list(map(escape, line)) for line in lines]
+    @property
+    def _lines(self) -> list[list[str]]:
+        return [self.header, *([cell.text for cell in row] for row in self.rows)]
+
+
+def markdown_text(text: str) -> str:
+    """Users' text stays text."""
+    text = re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", " ".join(text.splitlines()))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def number(value: float, style: str = ".1f") -> Cell:
@@ -62,21 +67,15 @@ def interval(low: float, high: float, style: str = ".1f") -> Cell:
 
 def standings_table(standings: Standings) -> Table:
     rows = standings.rows
-    style = ".2f" if any(abs(row["expected_return"]) >= 2 for row in rows) else ".3f"
     columns = {
         "Agent": [Cell(r["agent"]) for r in rows],
         "Score": [number(r["score"]) for r in rows],
         "95% interval": [interval(r["low"], r["high"]) for r in rows],
-        "IQM": [number(r["iqm"]) for r in rows],
-        "IQM interval": [interval(r["iqm_low"], r["iqm_high"]) for r in rows],
-        "Worst tenth": [number(r["cvar"]) for r in rows],
-        "Improvement": [number(r["improvement"], ".2f") for r in rows],
-        "Return": [number(r["expected_return"], style) for r in rows],
-        "Success": [number(r["success_rate"], ".0%") for r in rows],
-        "At floor": [number(r["at_floor"], ".0%") for r in rows],
-        "Below behaviour": [number(r["below_behavior"], ".0%") for r in rows],
-        "Episodes to 90": [number(r["episodes_to_90"], ".0f") for r in rows],
     }
+    if all(math.isnan(r["training_score"]) for r in rows):
+        columns["Worst tenth"] = [number(r["cvar"]) for r in rows]
+    else:
+        columns["Training"] = [number(r["training_score"]) for r in rows]
     return ranking_table(columns, rows)
 
 
@@ -93,7 +92,7 @@ def ope_table(standings: Standings) -> Table:
 
 
 def ranking_table(columns: dict[str, list[Cell]], rows: Sequence[dict]) -> Table:
-    """`columns` between the ranks and the seeds, then failures and sources if there are any."""
+    """`columns` between the ranks and the seeds, then any failures. It is for a terminal."""
     columns = {
         "Rank": [number(r["rank"], ".0f") for r in rows],
         "Range": [interval(r["rank_low"], r["rank_high"], ".0f") for r in rows],
@@ -102,36 +101,7 @@ def ranking_table(columns: dict[str, list[Cell]], rows: Sequence[dict]) -> Table
     }
     if any(row["failed"] for row in rows):
         columns["Failed"] = [number(r["failed"], ".0f") for r in rows]
-    if any(row["published"] for row in rows):
-        columns["Source"] = [Cell("published" if r["published"] else "run here") for r in rows]
-    return Table(list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)])
-
-
-def dataset_scores(standings: Standings) -> list[tuple]:
-    """(dataset, agent, score, low, high, expected return) for each dataset and agent."""
-    board = standings.board
-    return [
-        (
-            setting.id,
-            agent.name,
-            *map(float, mean_interval([block.metric("score")])),
-            float(block.metric("expected_return").mean()),
-        )
-        for agent in standings.methods
-        for setting, block in zip(board.sizes, board.blocks(agent), strict=True)
-    ]
-
-
-def datasets_table(standings: Standings) -> Table:
-    """Each agent's mean score on each dataset."""
-    board = standings.board
-    return Table(
-        ["Agent", *(short_id(setting.id) for setting in board.sizes)],
-        [
-            [Cell(a.name), *(number(float(b.metric("score").mean())) for b in board.blocks(a))]
-            for a in standings.methods
-        ],
-    )
+    return Table.of(columns)
 
 
 def comparison_table(comparison: Comparison) -> Table:
@@ -148,10 +118,10 @@ def comparison_table(comparison: Comparison) -> Table:
             interval(r["return_low"], r["return_high"], "+.2f") for r in rows
         ]
     columns["P(better)"] = [number(r["probability"], ".2f") for r in rows]
-    return Table(list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)])
+    return Table.of(columns)
 
 
 def short_id(dataset_id: str) -> str:
-    if dataset_id in STANDARD_IDS:
-        return dataset_id.removeprefix("simudice/").removesuffix("-v0")
+    if suite_of(dataset_id):
+        return dataset_id.removeprefix("simudice/").removesuffix(FRESH).removesuffix("-v0")
     return dataset_id

@@ -10,11 +10,10 @@ from simudice_bench.harness.engine import Options, run_trials
 from simudice_bench.harness.grids import Selection
 from simudice_bench.harness.methods import make_methods
 from simudice_bench.harness.track import Grid
+from simudice_bench.report.results import OpeResults, Results
 from simudice_bench.results.results import Names, TrackResults
 from simudice_bench.results.trials import MethodTrials
-from simudice_bench.tracks.agent_results import Results
 from simudice_bench.tracks.agents import AGENTS
-from simudice_bench.tracks.estimator_results import OpeResults
 from simudice_bench.tracks.estimators import CHECKPOINTS, ESTIMATES, TRAINED, TRAINING
 
 Kind = TypeVar("Kind", bound=TrackResults)
@@ -94,5 +93,4 @@ def _with_pages(kind: type[Kind], trials: list[MethodTrials], options: Options) 
         return kind(trials)
     from simudice_bench.report.pages import write_pages
 
-    write_pages(folder)
-    return kind(trials, beside=folder.read_all(kind.columns))
+    return kind(trials, beside=write_pages(folder)[kind.columns])

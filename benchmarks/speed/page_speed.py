@@ -1,0 +1,68 @@
+"""The page's size, and the CPU time to write it, with made-up trials of the published size.
+
+    python benchmarks/speed/page_speed.py [FOLDER]
+
+Half of the trials are random in every digit, so they compress about as badly as real ones.
+"""
+
+import sys
+import tempfile
+import time
+
+import numpy as np
+
+from simudice_bench.data.suites import DEFINITIONS, RANKED_SUITES
+from simudice_bench.report.pages import write_pages
+from simudice_bench.results.folder import Folder
+from simudice_bench.results.results import published_trials
+from simudice_bench.results.trials import MethodTrials, Outcome, Setting
+from simudice_bench.tracks.agents import AGENTS
+
+AGENT_COUNT = 22
+
+
+def made_up(name, suites, rng):
+    skill, cells, columns = rng.uniform(-15, 15), {}, AGENTS.columns
+    for suite in suites:
+        definition = DEFINITIONS[suite]
+        for dataset_id in definition.datasets:
+            setting, level = Setting(dataset_id, "0" * 64, 1, horizon=100), rng.normal(skill, 10)
+            for place, size in enumerate(definition.sizes):
+                raw = rng.normal(30 + level + 10 * place, 60, definition.seeds)
+                score = raw.clip(0, 100).round(9)
+                known = {"score": score, "expected_return": score / 7, "success_rate": score / 100}
+                known |= {"improvement": score / 60 - 2 / 3, "behavior_score": 40 + 0 * score}
+                if suite == "minigrid":
+                    known["training_score"] = (raw + 20).clip(0, 100)
+                metrics = [known.get(metric, score * np.nan) for metric in columns.metrics]
+                errors = np.full((len(score), 1), "", object)
+                cells[setting, size] = Outcome(np.stack(metrics, axis=-1)[:, None], errors)
+    identity = {"spec": None, "description": None, "tuning": None, "parameters": {}, "versions": {}}
+    return MethodTrials(name, columns, identity, {}, cells)
+
+
+def timed(label, folder):
+    start = time.process_time()
+    folder.read_all(AGENTS.columns)
+    reading = time.process_time() - start
+    write_pages(folder)
+    seconds = time.process_time() - start - 2 * reading
+    size = (folder.path / "index.html").stat().st_size
+    print(f"{label}: {seconds:.2f} s, after {reading:.2f} s of reading; {size / 1e6:.2f} MB")
+
+
+def main(path):
+    folder, rng = Folder(path), np.random.default_rng(0)
+    folder.claim()
+    published_trials(AGENTS.columns)
+    for number in range(AGENT_COUNT):
+        folder.write(made_up(f"agent-{number}", RANKED_SUITES, rng))
+    timed("Every suite", folder)
+    timed("Nothing changed", folder)
+    folder.write(made_up("one-more", ["paper"], rng))
+    timed("One more agent on `paper`", folder)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1] if sys.argv[1:] else scratch)

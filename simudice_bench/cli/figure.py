@@ -1,0 +1,76 @@
+"""`simudice-bench figure`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simudice_bench.cli.results import results_with
+from simudice_bench.cli.run import Datasets, Out, Suite
+from simudice_bench.errors import BenchError
+from simudice_bench.files import write_atomically
+
+_TABLES = {".tex": "latex", ".md": "markdown", ".csv": "csv"}
+
+
+def figure(
+    kind: Annotated[
+        str,
+        typer.Argument(
+            help="A plot: curves, standings or profile. A table: standings, datasets or sizes."
+        ),
+    ],
+    file: Annotated[
+        Path,
+        typer.Argument(help="A plot ends in .pdf, .svg or .png; a table in .tex, .md or .csv."),
+    ],
+    agents: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--agent",
+            "--estimator",
+            metavar="NAME",
+            help="Yours or a published one. Repeat for more.",
+            show_default="all; the leading agents for lines",
+        ),
+    ] = None,
+    suite: Suite = None,
+    datasets: Datasets = None,
+    episodes: Annotated[
+        list[int] | None, typer.Option(help="A dataset size. Repeat for more.", show_default="all")
+    ] = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(help="Such as improvement, cvar or expected_return.", show_default="score"),
+    ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="What differences are from.", show_default="simudice"),
+    ] = None,
+    by_dataset: Annotated[
+        bool, typer.Option("--by-dataset", help="Draw a panel for each dataset.")
+    ] = False,
+    width: Annotated[
+        float | None, typer.Option(metavar="INCHES", show_default="a column, or a page")
+    ] = None,
+    out: Out = Path("results"),
+) -> None:
+    """Make a plot or a table for a paper, from stored trials."""
+    from simudice_bench.report import drawing, figures
+
+    form = _TABLES.get(file.suffix.lower())
+    if form is None and file.suffix.lower().removeprefix(".") not in drawing.FORMATS:
+        raise BenchError(
+            f"Cannot write {file}. End a plot's name with .pdf, .svg or .png, and a table's with "
+            ".tex, .md or .csv."
+        )
+    if form and (by_dataset or width):
+        raise BenchError("--by-dataset and --width are for plots. For a table, choose `datasets`.")
+    results = results_with(agents[0] if agents else None, out)
+    chosen = agents or None, suite or None, datasets or None, episodes or None, metric, reference
+    choice = figures.Choice(*chosen)
+    if form:
+        write_atomically(file, figures.table(results, kind, choice, form))
+    else:
+        drawing.save(figures.plot(results, kind, choice, by_dataset, width), file)
+    print(f"Wrote {file}.")

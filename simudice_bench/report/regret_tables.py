@@ -1,0 +1,108 @@
+"""Explanations in words and tables: of one policy, or of where two differ."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from simudice_bench.report.explanation import Explanation
+from simudice_bench.report.tables import Cell, Table, number
+
+Explained = Mapping[str, Explanation]  # by the agents' names; all on the same task and data
+
+
+def summary(explained: Explained) -> str:
+    task, style = next(iter(explained.values())).task, _style(explained)
+    bound = " It sees the hidden states, so it is an upper bound." * (task.observations is not None)
+    lines = [f"The optimum is {task.optimum:{style}}.{bound}"]
+    for name, why in explained.items():
+        result = why.evaluation
+        lines.append(
+            f"{name} has a return of {result.expected_return:{style}} (score {result.score:.1f}), "
+            f"so its regret is {why.regret:{style}}."
+        )
+    return "\n".join(lines)
+
+
+def sections(explained: Explained, most: int) -> Iterator[tuple[str, Table]]:
+    """Tables with their headings, each of at most `most` states. None if nothing is lost."""
+    if not any(why.regret for why in explained.values()):
+        return
+    style, (first, *others) = _style(explained), explained.values()
+    rows = [
+        [Cell(cause), *(number(why.by_cause[cause], style) for why in explained.values())]
+        for cause in first.by_cause
+    ]
+    yield "Regret by cause", Table(["Cause", *explained], rows)
+    if not others:
+        yield _costliest(first, most, style)
+        return
+    for loser, winner in (list(explained), list(explained)[::-1]):
+        excess = explained[loser].by_state - explained[winner].by_state
+        losing = np.flatnonzero(excess > 1e-9 * explained[loser].regret)
+        if losing.size:
+            states = losing[np.argsort(-excess[losing], kind="stable")][:most]
+            heading = (
+                f"Where {loser} loses more than {winner}: {excess[losing].sum():{style}} in "
+                f"{_counted(len(losing), len(states))}"
+            )
+            yield heading, _differences(explained, loser, winner, states, style)
+
+
+def _costliest(why: Explanation, most: int, style: str) -> tuple[str, Table]:
+    losing = int(np.count_nonzero(why.by_state))
+    states = why.ranking[: min(most, losing)]
+    found = why.columns(states)
+    columns = {
+        "State": list(map(Cell, found["description"])),
+        "Regret": [number(each, style) for each in found["regret"]],
+        "Visited": [number(each, ".1%") for each in found["visit_probability"]],
+        "Taken": _actions(why, states, found["action"]),
+        "Best": _actions(why, states, found["best_action"]),
+        "Cause": list(map(Cell, found["cause"])),
+    }
+    heading = (
+        f"Regret by state: {_counted(losing, len(states))}\n"
+        "In brackets is how often the data shows the action in that state."
+    )
+    return heading, Table.of(columns)
+
+
+def _differences(
+    explained: Explained, loser: str, winner: str, states: np.ndarray, style: str
+) -> Table:
+    why, other = explained[loser], explained[winner]
+    found = why.columns(states)
+    taken = other.taken(states)
+    theirs = _actions(other, states, taken)
+    for row in np.flatnonzero(taken == found["action"]):
+        theirs[row] = Cell("the same, less often")
+    for row in np.flatnonzero(~other.split.uses[states].any(axis=1)):
+        theirs[row] = Cell("never there")
+    columns = {
+        "State": list(map(Cell, found["description"])),
+        "Extra regret": [number(each, style) for each in found["regret"] - other.by_state[states]],
+        f"{loser} takes": _actions(why, states, found["action"]),
+        f"{winner} takes": theirs,
+        "Best": _actions(why, states, found["best_action"]),
+        "Cause": list(map(Cell, found["cause"])),
+    }
+    return Table.of(columns)
+
+
+def _actions(why: Explanation, states: np.ndarray, actions: np.ndarray) -> list[Cell]:
+    assert why.counts is not None
+    counts = why.counts[states, actions]
+    return [Cell(f"{why.action_names[a]} ({n})") for a, n in zip(actions, counts, strict=True)]
+
+
+def _counted(total: int, shown: int) -> str:
+    return f"{total:,} state{'s' * (total > 1)}" + f", of which these {shown} cost most" * (
+        shown < total
+    )
+
+
+def _style(explained: Explained) -> str:
+    """Four digits of the largest regret, and at least two decimals."""
+    largest = max(why.regret for why in explained.values())
+    return f".{min(8, max(2, 3 - math.floor(math.log10(largest or 1))))}f"

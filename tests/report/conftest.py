@@ -1,0 +1,88 @@
+import os
+import shutil
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from simudice_bench.report.pages import write_pages
+from simudice_bench.results.folder import Folder
+from simudice_bench.results.results import published_trials
+from simudice_bench.results.trials import Outcome
+from simudice_bench.tracks.agents import AGENTS
+from simudice_bench.tracks.estimators import ESTIMATES
+from support import AWKWARD_NAMES, made_up_trials
+
+
+def program(*names):
+    """In CI a missing program must fail, or these tests could stop running unnoticed."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None and "CI" not in os.environ:
+        pytest.skip(f"needs {names[0]} on PATH")
+    return found
+
+
+def renamed(columns, name, new_name, keep, seeds):
+    """Part of a published method's trials, as a user's own."""
+    trials = next(each for each in published_trials(columns) if each.name == name)
+    cells = {
+        place: Outcome(*(part[:seeds] for part in trials.cells[place]))
+        for place in trials.scope
+        if keep(place[0].id)
+    }
+    identity = trials.identity | {
+        "spec": None,
+        "description": "Mine, <b>by me</b>.",
+        "tuning": None,
+    }
+    return replace(trials, name=new_name, cells=cells, identity=identity, published=False)
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    """`mine` beside the published agents on two suites, an estimator, and three awkward names on
+    datasets of their own, of which the last has few seeds and failures."""
+    folder = Folder(tmp_path_factory.mktemp("results"))
+    folder.claim()
+    kinds = ("taxi/eps10", "taxi/eps40", "taxi/medium", "taxi/random")
+    folder.write(renamed(AGENTS.columns, "bc", "mine", lambda i: any(k in i for k in kinds), 7))
+    folder.write(renamed(ESTIMATES.columns, "fitted-q", "guess", lambda i: "/taxi/eps" in i, 3))
+    rng = np.random.default_rng(0)
+    for name, level, seeds in zip(AWKWARD_NAMES, (70, 50, 45), (12, 12, 4), strict=True):
+        scores = {key: rng.normal(level, 30, (3, seeds)).clip(0, 100) for key in ("me/a", "me/b")}
+        returns = {key: grid / 10 for key, grid in scores.items()}
+        if seeds == 4:
+            scores["me/a"][0, :2], returns["me/a"][0, :2] = 0, np.nan
+        folder.write(made_up_trials(name, scores, returns=returns))
+    write_pages(folder)
+    return folder.path
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    executable = program("chromium", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture
+def typeset(tmp_path):
+    """Compiles tables in an article, each on a page of its own, and gives LaTeX's complaints."""
+    executable = program("pdflatex")
+
+    def complaints(tables, points=10):
+        opening = (
+            f"\\documentclass[{points}pt]{{article}}\\usepackage{{booktabs}}\\begin{{document}}"
+        )
+        body = "\\clearpage\n".join(tables)
+        (tmp_path / "paper.tex").write_text(f"{opening}\n{body}\\end{{document}}", "utf-8")
+        command = [executable, "-interaction=nonstopmode", "-draftmode", "paper.tex"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
+        log = done.stdout.decode(errors="replace").splitlines()
+        found = [line for line in log if line.startswith(("!", "Overfull")) or "too large" in line]
+        return found or [f"exit status {done.returncode}"] * bool(done.returncode)
+
+    return complaints

@@ -1,0 +1,161 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from typer.testing import CliRunner
+
+import simudice_bench as sb
+from simudice_bench.cli import app
+from simudice_bench.report.drawing import COLUMN_WIDTH
+from simudice_bench.report.tables import Cell, Table, number
+from simudice_bench.results.statistics import known_mean, seed_means
+from support import AWKWARD_NAMES, made_up_trials
+
+TAXI = "simudice/taxi/eps40-v0"
+
+
+@pytest.fixture(scope="module")
+def results(folder):
+    return sb.load_results(folder)
+
+
+def pair(first, second):
+    return sb.Results([made_up_trials(n, {"me/a": g}) for n, g in (("a", first), ("b", second))])
+
+
+def lines(axes):
+    return {line.get_label(): line for line in axes.lines if not line.get_label().startswith("_")}
+
+
+def frame(text):
+    return pd.read_csv(io.StringIO(text))
+
+
+def test_curves_are_the_trials_means_at_a_columns_width(results):
+    chosen = {"datasets": TAXI, "episodes": [5, 50], "metric": "expected_return"}
+    figure = results.plot("curves", agents=["mine", "simudice"], **chosen)
+    trials = results.trials.query("agent == 'mine' and dataset == @TAXI and episodes in (5, 50)")
+    drawn = lines(figure.axes[0])
+    assert list(drawn["mine"].get_xdata()) == [5, 50]
+    means = trials.groupby("episodes").expected_return.mean()
+    assert drawn["mine"].get_ydata() == pytest.approx(means)
+    assert drawn["mine"].get_marker() != drawn["simudice"].get_marker()
+    assert {text.get_text() for text in figure.legends[0].texts} == {"mine", "simudice"}
+    assert figure.get_figwidth() == COLUMN_WIDTH
+    assert "conditional on the published" in " ".join(figure.get_suptitle().split())
+
+
+def test_each_suite_or_dataset_gets_a_panel(results):
+    def titles(**chosen):
+        return [axes.get_title("left") for axes in results.plot(agents="mine", **chosen).axes]
+
+    assert titles() == ["paper, 2 datasets", "suboptimal, 2 datasets"]
+    assert titles(suite="suboptimal", by_dataset=True) == ["taxi/medium", "taxi/random"]
+
+
+def test_the_standings_plot_has_the_paired_difference(results):
+    scores, leads = results.plot("standings", ["mine", "simudice"], suite="paper").axes
+    lead, standings = results.compare("mine", "simudice", "paper"), results.standings("paper")
+    assert lines(scores)["mine"].get_xdata() == pytest.approx(standings.score["mine"])
+    assert lines(leads)["mine"].get_xdata() == pytest.approx(lead.difference)
+    assert [lead.low, lead.high] in [list(line.get_xdata()) for line in leads.lines]
+
+
+def test_a_profile_counts_the_trials_above_each_score():
+    figure = pair([[0, 30, 60, 100]], [[0, 0, 0, 0]]).plot("profile")
+    shares = lines(figure.axes[0])["a"].get_ydata()
+    assert list(shares[[0, 14, 15, 30, 50]]) == [75, 75, 50, 25, 25]
+
+
+def test_a_table_by_hand():
+    """The differences are 10, 11 and 12, and t at two degrees of freedom is 4.303."""
+    text = pair([[50, 61, 72]], [[40, 50, 60]]).table(reference="b")
+    assert "| 1 | a | 61.0 | 33.7 to 88.3 | +11.0 | +8.5 to +13.5 |" in text
+    assert "| 2 | b | 50.0 | 25.2 to 74.8 |  |  |" in text
+
+
+@pytest.mark.parametrize(
+    ("shift", "cells"), [(0.003, "| +0.003 | +0.003 to +0.003 |"), (1e-7, "| tie |  |")]
+)
+def test_a_small_difference_is_readable_or_a_tie(shift, cells):
+    scores = np.array([[10.0, 20, 30]])
+    assert cells in pair(scores + shift, scores).table(reference="b")
+
+
+def test_another_metric_ranks_by_that_metric():
+    results = pair([[0, 100, 100]], [[40, 50, 60]])
+    assert list(frame(results.table(format="csv")).agent) == ["a", "b"]
+    risk = frame(results.table(metric="cvar", reference="a", format="csv"))
+    assert (list(risk.agent), list(risk.cvar), risk.difference[0]) == (["b", "a"], [40, 0], 40)
+    floored = frame(results.table(metric="at_floor", format="csv"))
+    assert list(floored.agent) == ["b", "a"]
+
+
+def test_a_metric_leaves_out_failed_trials_as_the_standings_do(results):
+    own = ["me/a", "me/b"]
+    table = frame(results.table(datasets=own, metric="improvement", format="csv"))
+    expected = results.standings(datasets=own).improvement.sort_values(ascending=False)
+    assert list(table.improvement) == pytest.approx(list(expected))
+    assert (table.low < table.improvement).all()
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 999))
+def test_the_seeds_means_average_to_the_known_mean(seed):
+    rng = np.random.default_rng(seed)
+    grids = list(np.where(rng.random((3, 2, 3)) < 0.6, np.nan, rng.random((3, 2, 3))))
+    mean = np.mean([stratum.mean() for stratum in seed_means(grids)])
+    assert mean == pytest.approx(known_mean(grids), nan_ok=True)
+
+
+@pytest.mark.parametrize("points", [10, 12])
+def test_any_table_compiles_and_fits_an_article(results, typeset, points):
+    names = [*AWKWARD_NAMES, "W" * 90, "Ærø--é!`", "mine.py:Agent[lr=0.001,gamma=0.99,depth=12]"]
+    header = ["Agent", *(f"{name} {place}" for place, name in enumerate(names * 4))]
+    rows = [[Cell(name), *[number(-1234.5678, ".3f")] * 24] for name in names * 9]
+    published = ["simudice", "cql", "bc", "value-iteration", "plan-or-clone"]
+    suites = ["paper", "stochastic", "suboptimal"]
+    tables = [
+        Table(header, rows).latex("Two\nlines"),
+        *(
+            results.table(kind, published, suite=suites, metric=metric, format="latex")
+            for kind in ("standings", "datasets", "sizes")
+            for metric in ("score", "expected_return")
+        ),
+    ]
+    assert typeset(tables, points) == []
+    assert tables[1].count("\\toprule") == 1
+
+
+@pytest.mark.parametrize(
+    ("chosen", "message"),
+    [
+        ({"kind": "curve"}, "Did you mean 'curves'"),
+        ({"agents": ["mine", "simudise"]}, "Did you mean 'simudice'"),
+        ({"agents": []}, "No agent was chosen"),
+        ({"metric": "scor"}, "Did you mean 'score'"),
+        ({"episodes": 7}, "Choose from: 5, 10, 20"),
+        ({"agents": "mine", "suite": ["paper", "stochastic"]}, "no trials on stochastic"),
+        ({"agents": ["mine", "cql"], "suite": "stochastic"}, "no trials on the same datasets"),
+        ({"agents": "mine", "metric": "training_score"}, "have no training_score"),
+        ({"kind": "profile", "metric": "cvar"}, "A single trial has no cvar"),
+    ],
+)
+def test_a_bad_choice_names_the_cause(results, chosen, message):
+    with pytest.raises(sb.BenchError, match=message):
+        results.plot(**chosen)
+
+
+def test_the_command_writes_plots_and_tables(folder, results, tmp_path):
+    def figure(kind, name):
+        options = ["--agent", "mine", "--agent", "simudice", "--suite", "paper", "--out", folder]
+        done = CliRunner().invoke(app, ["figure", kind, *map(str, [*options, tmp_path / name])])
+        return done.exception or (tmp_path / name).read_bytes()
+
+    assert figure("curves", "a.pdf").startswith(b"%PDF")
+    expected = results.table(agents=["mine", "simudice"], suite="paper", format="latex")
+    assert figure("standings", "a.tex").decode() == expected
+    assert "End a plot's name with" in str(figure("curves", "a.docx"))
