@@ -134,7 +134,7 @@ def _draw_panel(axes: "Axes", panel: Panel, styles: dict[str, Style], width: flo
         x, y = np.asarray(line.x, float), np.asarray(line.y, float)
         own = line.style or styles[line.name]
         every = math.ceil(len(x) / _MOST_MARKERS) or 1
-        names = {"label": line.name, "gid": f"line-{place}-of-{axes.get_gid()}"}
+        names: dict[str, Any] = {"label": line.name, "gid": f"line-{place}-of-{axes.get_gid()}"}
         axes.plot(x, y, markevery=(place % every, every), **names, **_look(own))
         if line.low is not None and line.high is not None:
             low, high = np.asarray(line.low, float), np.asarray(line.high, float)
