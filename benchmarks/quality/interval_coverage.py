@@ -23,7 +23,7 @@ REPEATS = 1_000
 POOLS = {
     "`worlds`": {"suite": "worlds", "episodes": (5, 50, 500), "seeds": 240},
     "`stochastic`": {"suite": "stochastic", "episodes": (5, 50, 500), "seeds": 120},
-    "`sepsis`": {"suite": "sepsis", "episodes": 30_000, "seeds": 30},
+    "`sepsis`": {"suite": "sepsis", "seeds": 20},
 }
 POOLS["`stochastic`, fresh"] = POOLS["`stochastic`"] | {"fresh": True}
 # Where a run's seeds come from, how many it has, and where the truth comes from.

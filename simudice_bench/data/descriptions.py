@@ -48,7 +48,7 @@ SEPSIS = {"sepsis": "ICU-Sepsis (Choudhary, Gupta and Thomas, 2024): a model of 
 TREATMENTS = {
     "clinicians": "Logged by the clinicians' policy, as estimated from the records.",
     "noisy": "Logged by the clinicians' policy with 30% random actions.",
-    "better": "Logged by the clinicians' policy with 50% optimal actions.",
+    "better": "Logged by the clinicians' policy with 20% optimal actions.",
 }
 
 MINIGRID = {

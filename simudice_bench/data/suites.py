@@ -70,7 +70,7 @@ DEFINITIONS: dict[str, Suite] = {
         "Does it find small gains in large, noisy logs with realistic dynamics?",
         "ICU-Sepsis (Choudhary, Gupta and Thomas, 2024), fitted to MIMIC-III's records.",
         _crossed(about.SEPSIS, about.TREATMENTS),
-        sizes=(1_000, 3_000, 10_000, 30_000, 100_000),
+        sizes=(1_000, 10_000, 30_000, 100_000),
         seeds=5,
         drawn_by="sepsis",
         caveat="These scores are about a model. They say nothing about treating patients.",

@@ -39,7 +39,8 @@ def test_the_other_behaviors_are_noisier_and_better():
     clinicians, noisy, better = (open_source(each).draw(1) for each in sb.SUITES["sepsis"])
     assert noisy.data.propensities.mean() < 0.7 * clinicians.data.propensities.mean()
     assert noisy.data.origin.behavior.min() == pytest.approx(0.3 / 25)
-    assert better.behavior_return > clinicians.behavior_return + 0.04
+    assert better.behavior_return > better.task.floor > clinicians.behavior_return
+    assert sb.evaluate(better.data.origin.behavior.argmax(axis=1), better.task).score < 85
 
 
 def test_a_damaged_table_says_how_to_restore_it(tmp_path, monkeypatch):

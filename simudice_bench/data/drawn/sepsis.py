@@ -31,6 +31,7 @@ def _behavior(name: str) -> tuple[np.ndarray, float]:
     policy = {
         "clinicians": clinicians,
         "noisy": with_exploration(clinicians, 0.3),
-        "better": (clinicians + optimal) / 2,
+        # With much more, the most frequent action would be the optimal one everywhere.
+        "better": 0.8 * clinicians + 0.2 * optimal,
     }[name]
     return policy, policy_metrics(task.table, policy, HORIZON)[0]
