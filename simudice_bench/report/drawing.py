@@ -204,7 +204,7 @@ def _label_references(axes: "Axes", references: Mapping[str, float]) -> None:
             va="top" if left else "bottom",
             fontsize=6.5,
             color="#444444",
-            bbox={"facecolor": "white", "alpha": 0.7, "pad": 0.4, "linewidth": 0},
+            zorder=1.9,  # beneath the lines
         )
 
 

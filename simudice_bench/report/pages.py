@@ -33,8 +33,8 @@ from simudice_bench.results.trials import Columns, MethodTrials
 
 _KEPT = ".progress/pages.json"
 _SCRIPTS = (
-    *("text", "statistics", "ranking", "selection", "charts", "downloads"),
-    *("standings", "details", "main"),
+    *("text", "statistics", "ranking", "selection", "marks", "charts", "latex", "downloads"),
+    *("answer", "standings", "curves", "breakdowns", "descriptions", "main"),
 )
 
 

@@ -1,6 +1,7 @@
 """The plots of rankings, with a panel for each."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -140,7 +141,13 @@ def _title(ranking: Ranking) -> str:
 
 
 def _note(rankings: Sequence[Ranking], bands: str = "") -> str:
-    caveats = dict.fromkeys(text for each in rankings for text in each.board.caveats)
+    suites: dict[str, dict[str, None]] = {}
+    for board in (each.board for each in rankings):
+        for text in board.caveats:
+            # Advice on the command's options is not for a paper's readers.
+            suites.setdefault(re.sub("; --.*", ".", text), {})[board.suites[0]] = None
+    count = len({each.board.suites[0] for each in rankings})
+    caveats = [f"{', '.join(own)}: " * (len(own) < count) + text for text, own in suites.items()]
     shown = [f"{bands} are 95% intervals."] if bands and not rankings[0].metric.summary else []
     return " ".join([*shown, *caveats])
 

@@ -1,7 +1,7 @@
 """Where a policy loses, as a map or as ranked bars. Several policies share their scales."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -121,5 +121,6 @@ def _label_cells(
     for (row, column), lines in texts.items():
         color = "white" if dark[row, column] else "black"
         size = min(7, points / 3.7)
-        axes.text(column, row, "\n".join(lines), ha="center", va="center", size=size, color=color)
+        look: dict[str, Any] = {"size": size, "color": color, "linespacing": 0.95}
+        axes.text(column, row, "\n".join(filter(None, lines)), ha="center", va="center", **look)
     return arrows

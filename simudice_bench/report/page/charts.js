@@ -1,33 +1,9 @@
 // Line charts as SVG, with the legend inside. Attributes hold the colours for a white page, which
 // a downloaded chart keeps; the style sheet overrides them in the dark.
 
-const MARKERS = {
-  o: "m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0 -7 0",
-  s: "m-3.2 -3.2h6.4v6.4h-6.4z",
-  "^": "m0 -4.6l4.2 7.6h-8.4z",
-  D: "m0 -4.6l4.2 4.6l-4.2 4.6l-4.2 -4.6z",
-  v: "m0 4.6l4.2 -7.6h-8.4z",
-  P: "m-1.4 -4.4h2.8v3h3v2.8h-3v3h-2.8v-3h-3v-2.8h3z",
-  X: "m0 -2l2.2 -2.2l2 2l-2.2 2.2l2.2 2.2l-2 2l-2.2 -2.2l-2.2 2.2l-2 -2l2.2 -2.2l-2.2 -2.2l2 -2z",
-};
 const FONT = { "font-family": "system-ui, sans-serif", "font-size": 12.5 };
 const ROW = 17; // pixels, for a line of text
 const LETTER = 6.9;
-
-function stroke(method, points, marked = points, band = []) {
-  const { color, dash, marker } = method.style;
-  const dashes = dash.map((length) => 2 * length).join(" ") || "none";
-  const width = method.own ? 2.6 : 1.8;
-  return svg("g", { class: "mark", color, style: `--own: ${color}`, fill: "currentColor" },
-    band.length > 2 && svg("polygon", { class: "band", points: band.join(" "), opacity: 0.15 }),
-    band.length === 2 && svg("polyline", { class: "band", points: band.join(" "), opacity: 0.25, stroke: "currentColor", "stroke-width": 8 }),
-    svg("polyline", { points: points.join(" "), fill: "none", stroke: "currentColor", "stroke-width": width, "stroke-dasharray": dashes }),
-    svg("path", { d: marked.map((point) => `M${point}${MARKERS[marker]}`).join("") }),
-  );
-}
-
-const sample = (method) => stroke(method, ["0,7", "30,7"], ["15,7"]);
-const swatch = (method) => svg("svg", { width: 30, height: 14, "aria-hidden": true, class: "swatch" }, sample(method));
 
 function roundTicks(low, high) {
   const rough = (high - low) / 5;
@@ -53,10 +29,15 @@ function legendOf(lines, top, width) {
   let [x, y] = [8, top];
   const entries = lines.map(({ method }) => {
     const name = wrapText(method.name, width - 56);
-    const room = name.length > 1 ? width : 52 + LETTER * name[0].replace(/[^\0-\u2e7f]/gu, "xx").length;
+    const room =
+      name.length > 1 ? width : 52 + LETTER * name[0].replace(/[^\0-\u2e7f]/gu, "xx").length;
     if (x > 8 && x + room > width) [x, y] = [8, y + ROW + 3];
-    const entry = svg("g", { class: "legend", transform: `translate(${x} ${y})` },
-      sample(method), name.map((part, i) => svg("text", { x: 36, y: 11.5 + ROW * i }, part)));
+    const entry = svg(
+      "g",
+      { class: "legend", transform: `translate(${x} ${y})` },
+      sample(method),
+      name.map((part, i) => svg("text", { x: 36, y: 11.5 + ROW * i }, part)),
+    );
     [x, y] = [x + room, y + ROW * (name.length - 1)];
     return entry;
   });
@@ -66,13 +47,34 @@ function legendOf(lines, top, width) {
 // Levels that nearly meet share a label.
 function levelsOf(levels, up, left, right) {
   const groups = [];
-  const rules = Object.entries(levels).sort((a, b) => b[1] - a[1]).map(([label, level]) => {
-    if (groups.length && up(level) - groups.at(-1).y < 13) groups.at(-1).labels.push(label);
-    else groups.push({ y: up(level), labels: [label] });
-    return svg("path", { class: "axis level", d: `M${left} ${up(level)}H${right}`, stroke: "#777", "stroke-dasharray": "1.5 3" });
-  });
+  const rules = Object.entries(levels)
+    .sort((a, b) => b[1] - a[1])
+    .map(([label, level]) => {
+      if (groups.length && up(level) - groups.at(-1).y < 13) groups.at(-1).labels.push(label);
+      else groups.push({ y: up(level), labels: [label] });
+      return svg("path", {
+        class: "axis level",
+        d: `M${left} ${up(level)}H${right}`,
+        stroke: "#777",
+        "stroke-dasharray": "1.5 3",
+      });
+    });
   const labels = groups.map(({ y, labels }) =>
-    svg("text", { class: "halo", x: right, y: y - 4, "text-anchor": "end", "font-size": 11.5, stroke: "#fff", "stroke-width": 3, "paint-order": "stroke" }, labels.join(", ")));
+    svg(
+      "text",
+      {
+        class: "halo",
+        x: right,
+        y: y - 4,
+        "text-anchor": "end",
+        "font-size": 11.5,
+        stroke: "#fff",
+        "stroke-width": 3,
+        "paint-order": "stroke",
+      },
+      labels.join(", "),
+    ),
+  );
   return [rules, labels];
 }
 
@@ -82,46 +84,75 @@ function lineChart({ title, across, upward, lines, levels = {}, caption = "" }, 
   const [left, right, top] = [58, width - 12, 20 + ROW * heading.length];
   const bottom = top + clip(0.55 * width, 200, 300);
   const heights = lines.flatMap((line) => line.points.flatMap((p) => [p.mean, p.low, p.high]));
-  const [lowest, highest] = extent([...heights, ...Object.values(levels), ...(upward.include ?? [])]);
+  const [lowest, highest] = extent([
+    ...heights,
+    ...Object.values(levels),
+    ...(upward.include ?? []),
+  ]);
   const bend = across.log ? Math.log : (value) => value;
   const [first, last] = extent(across.values.map(bend));
-  const over = (x) => +(left + 10 + ((bend(x) - first) / (last - first)) * (right - left - 26)).toFixed(1);
-  const up = (y) => +(bottom - 6 - ((y - lowest) / (highest - lowest)) * (bottom - top - 6)).toFixed(1);
-  const tick = (value, axis) => (axis.percent ? `${+(100 * value).toPrecision(8)}%` : value.toLocaleString("en", { maximumFractionDigits: 8 }));
+  const over = (x) =>
+    +(left + 10 + ((bend(x) - first) / (last - first)) * (right - left - 26)).toFixed(1);
+  const up = (y) =>
+    +(bottom - 6 - ((y - lowest) / (highest - lowest)) * (bottom - top - 6)).toFixed(1);
+  const tick = (value, axis) =>
+    axis.percent
+      ? `${+(100 * value).toPrecision(8)}%`
+      : value.toLocaleString("en", { maximumFractionDigits: 8 });
   const xTicks = across.log ? across.values : roundTicks(first, last);
   const widest = Math.max(...xTicks.map((x) => tick(x, across).length));
   const skip = Math.ceil((xTicks.length * (widest * LETTER + 4)) / (right - left));
 
   const drawn = lines.map(({ method, points }, place) => {
-    const at = (key) => points.filter((p) => Number.isFinite(p[key])).map((p) => `${over(p.x)},${up(p[key])}`);
+    const at = (key) =>
+      points.filter((p) => Number.isFinite(p[key])).map((p) => `${over(p.x)},${up(p[key])}`);
     const every = Math.ceil(points.length / 10);
     const marked = at("mean").filter((_, i) => i % every === place % every);
-    return build(stroke(method, at("mean"), marked, [...at("low"), ...at("high").reverse()]), { "data-name": method.name }, []);
+    return build(
+      stroke(method, at("mean"), marked, [...at("low"), ...at("high").reverse()]),
+      { "data-name": method.name },
+      [],
+    );
   });
   const [rules, labels] = levelsOf(levels, up, left, right);
   const [legend, height] = legendOf(lines, bottom + 48, width);
   const middle = { "text-anchor": "middle" };
-  return svg("svg", { viewBox: `0 0 ${width} ${height}`, width, height, role: "img", "aria-label": title, class: "chart", fill: "#222", ...FONT },
+  return svg(
+    "svg",
+    {
+      viewBox: `0 0 ${width} ${height}`,
+      width,
+      height,
+      role: "img",
+      "aria-label": title,
+      class: "chart",
+      fill: "#222",
+      ...FONT,
+    },
     svg("rect", { class: "paper", width, height, fill: "#fff" }),
     heading.map((part, i) => svg("text", { x: 8, y: ROW * (i + 1) }, part)),
     roundTicks(lowest, highest).flatMap((y) => [
       svg("path", { class: "grid", d: `M${left} ${up(y)}H${right}`, stroke: "#e6e6e6" }),
       svg("text", { x: left - 6, y: up(y) + 4, "text-anchor": "end" }, tick(y, upward)),
     ]),
-    xTicks.filter((_, i) => i % skip === 0).map((x) => svg("text", { x: over(x), y: bottom + 17, ...middle }, tick(x, across))),
-    svg("path", { class: "axis", d: `M${left} ${top - 6}V${bottom}H${right}${xTicks.map((x) => `M${over(x)} ${bottom}v4`).join("")}`, fill: "none", stroke: "#777" }),
+    xTicks
+      .filter((_, i) => i % skip === 0)
+      .map((x) => svg("text", { x: over(x), y: bottom + 17, ...middle }, tick(x, across))),
+    svg("path", {
+      class: "axis",
+      d: `M${left} ${top - 6}V${bottom}H${right}${xTicks.map((x) => `M${over(x)} ${bottom}v4`).join("")}`,
+      fill: "none",
+      stroke: "#777",
+    }),
     svg("text", { x: (left + right) / 2, y: bottom + 36, ...middle }, across.label),
-    svg("text", { transform: `translate(13 ${(top + bottom) / 2}) rotate(-90)`, ...middle }, upward.label),
-    rules, drawn.reverse(), labels, legend,
-  );
-}
-
-// A difference and its interval, on a scale that all the rows of the standings share.
-function leadBar(lead, [lowest, highest], kind) {
-  const over = (value) => (6 + (148 * (value - lowest)) / (highest - lowest)).toFixed(1);
-  return svg("svg", { width: 160, height: 26, class: `bar ${kind}`, "aria-hidden": true },
-    svg("path", { class: "axis", d: `M${over(0)} 0v26` }),
-    Number.isFinite(lead.low) && svg("path", { d: `M${over(lead.low)} 13H${over(lead.high)}`, stroke: "currentColor", "stroke-width": 2.5 }),
-    Number.isFinite(lead.mean) && svg("circle", { cx: over(lead.mean), cy: 13, r: 3.5, fill: "currentColor" }),
+    svg(
+      "text",
+      { transform: `translate(13 ${(top + bottom) / 2}) rotate(-90)`, ...middle },
+      upward.label,
+    ),
+    rules,
+    drawn.reverse(),
+    labels,
+    legend,
   );
 }

@@ -2,7 +2,10 @@
 
 function scopeSentence({ track, board, dataset, size, scope }) {
   if (!dataset && !size) return board.coverage;
-  const what = scope.length > 1 ? `${scope.length} datasets of ${board.suite}` : track.settings[scope[0].setting].id;
+  const what =
+    scope.length > 1
+      ? `${scope.length} datasets of ${board.suite}`
+      : track.settings[scope[0].setting].id;
   return `On ${what}, at ${sizesOf(scope).join(", ")} episodes.`;
 }
 
@@ -37,7 +40,8 @@ function closePicker(event) {
   const picker = byId("picker");
   if (!picker.open) return;
   if (event.key === "Escape") picker.querySelector("summary").focus();
-  if (event.key === "Escape" || (event.type === "pointerdown" && !picker.contains(event.target))) picker.open = false;
+  if (event.key === "Escape" || (event.type === "pointerdown" && !picker.contains(event.target)))
+    picker.open = false;
 }
 
 async function start() {

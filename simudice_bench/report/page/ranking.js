@@ -36,7 +36,8 @@ function atSize(scope, size) {
 }
 
 const sizesOf = (scope) => [...ascending([...new Set(scope.flatMap((part) => part.sizes))])];
-const commonSizes = (scope) => sizesOf(scope).filter((n) => atSize(scope, n).length === scope.length);
+const commonSizes = (scope) =>
+  sizesOf(scope).filter((n) => atSize(scope, n).length === scope.length);
 
 // Some methods on one scope, measured by one metric.
 class Measured {
@@ -62,11 +63,15 @@ class Measured {
 
   // `sign` is 1 if the first is significantly better, -1 if the second is, and otherwise 0.
   lead(first, second) {
-    const [firsts, seconds] = [[first, second], [second, first]].map(([own, other]) =>
+    const [firsts, seconds] = [
+      [first, second],
+      [second, first],
+    ].map(([own, other]) =>
       this.grids(own).map((grid, i) => {
         const seeds = this.grids(other)[i][0].length;
         return seeds < grid[0].length ? grid.map((row) => row.subarray(0, seeds)) : grid;
-      }));
+      }),
+    );
     const summary = SUMMARIES[this.metric.summary];
     const lead = summary
       ? { mean: summary(firsts) - summary(seconds), ...NO_INTERVAL }
@@ -93,11 +98,16 @@ class Measured {
     const ranked = rows.filter((row) => !Number.isNaN(row.mean));
     for (const row of rows) {
       const count = (sign) => [...row.leads.values()].filter((lead) => lead.sign === sign).length;
-      const ahead = ranked.filter((other) => this.metric.sign * (other.mean - row.mean) > DATA.noise);
+      const ahead = ranked.filter(
+        (other) => this.metric.sign * (other.mean - row.mean) > DATA.noise,
+      );
       row.rank = ranked.includes(row) ? 1 + ahead.length : NaN;
       row.rankLow = Math.min(row.rank, 1 + count(-1));
       row.rankHigh = Math.max(row.rank, ranked.length - count(1));
-      row.range = row.rankLow < row.rankHigh && !this.metric.summary ? `${row.rankLow} to ${row.rankHigh}` : "";
+      row.range =
+        row.rankLow < row.rankHigh && !this.metric.summary
+          ? `${row.rankLow} to ${row.rankHigh}`
+          : "";
       row.seeds = this.seeds(row.method);
       row.failed = sum(joined(gridsOf(this.track.arrays.failed, row.method, this.scope).flat()));
     }
@@ -107,9 +117,12 @@ class Measured {
 
   // The share of trials that do better than each threshold, with equal weight for each dataset.
   profile(method, thresholds) {
-    const datasets = this.grids(method).map((grid) => known(joined(grid))).filter((v) => v.length);
+    const datasets = this.grids(method)
+      .map((grid) => known(joined(grid)))
+      .filter((v) => v.length);
     const { sign } = this.metric;
-    const beating = (values, threshold) => values.reduce((n, value) => n + (sign * (value - threshold) > 0), 0);
+    const beating = (values, threshold) =>
+      values.reduce((n, value) => n + (sign * (value - threshold) > 0), 0);
     return thresholds.map((threshold) =>
       mean(datasets.map((values) => beating(values, threshold) / values.length)),
     );

@@ -54,18 +54,42 @@ function drawControls(view) {
   };
   const label = (part) => track.settings[part.setting].label;
   const everything = (count, noun) => (count > 1 ? [["", `All ${count} ${noun}`]] : []);
-  const datasets = [...everything(board.scope.length, "datasets"), ...board.scope.map((p) => [label(p), label(p)])];
+  const datasets = [
+    ...everything(board.scope.length, "datasets"),
+    ...board.scope.map((p) => [label(p), label(p)]),
+  ];
   const sizes = sizesOf(view.allSizes);
   const episodes = [...everything(sizes.length, "sizes"), ...sizes.map((n) => [n, count(n)])];
-  fill("suite", board.key, track.boards.map((b) => [b.key, b.label]), { dataset: null, episodes: null });
+  fill(
+    "suite",
+    board.key,
+    track.boards.map((b) => [b.key, b.label]),
+    { dataset: null, episodes: null },
+  );
   fill("dataset", view.dataset ? label(view.dataset) : datasets[0][0], datasets);
   fill("episodes", view.size ?? episodes[0][0], episodes);
-  fill("metric", view.metric.name, view.metrics.map((m) => [m.name, m.label]), { sort: null });
-  fill("reference", view.reference.name, view.offered.map((m) => [m.name, m.name]));
+  fill(
+    "metric",
+    view.metric.name,
+    view.metrics.map((m) => [m.name, m.label]),
+    { sort: null },
+  );
+  fill(
+    "reference",
+    view.reference.name,
+    view.offered.map((m) => [m.name, m.name]),
+  );
   drawPicker(view);
 
   const tab = (each) => {
-    const changes = { track: each.name, suite: board.key, metric: null, reference: null, show: null, sort: null };
+    const changes = {
+      track: each.name,
+      suite: board.key,
+      metric: null,
+      reference: null,
+      show: null,
+      sort: null,
+    };
     const current = each.name === track.name ? { "aria-current": "page" } : {};
     return h("a", { href: addressWith(changes), id: `track-${each.name}`, ...current }, each.title);
   };
@@ -79,16 +103,24 @@ function drawPicker(view) {
     const input = h("input", { type: "checkbox", id: `show-${place}` });
     input.checked = methods.includes(method);
     input.disabled = method === reference;
-    input.onchange = () => show(offered.filter((m) => (m === method ? input.checked : methods.includes(m))));
+    input.onchange = () =>
+      show(offered.filter((m) => (m === method ? input.checked : methods.includes(m))));
     return h("label", {}, input, swatch(method), method.name);
   };
   const shortcut = (id, text, chosen) => h("button", { id, onclick: () => show(chosen) }, text);
   byId("picker-noun").textContent = track.title;
   byId("picker-count").textContent =
-    methods.length === offered.length ? `All ${offered.length}` : `${methods.length} of ${offered.length}`;
+    methods.length === offered.length
+      ? `All ${offered.length}`
+      : `${methods.length} of ${offered.length}`;
   const boxes = offered.map((method, place) => [method.name, box(method, place)]);
   byId("picker-list").replaceChildren(
-    h("p", {}, shortcut("show-all", "Show all", []), shortcut("show-none", "Only the reference", [reference])),
+    h(
+      "p",
+      {},
+      shortcut("show-all", "Show all", []),
+      shortcut("show-none", "Only the reference", [reference]),
+    ),
     ...boxes.sort(([a], [b]) => a.localeCompare(b)).map(([, label]) => label),
   );
 }

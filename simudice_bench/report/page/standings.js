@@ -1,6 +1,10 @@
-// The first screen: who is best, where the reader's own methods are, and the standings.
+// The standings, with the paired difference from the reference.
 
-const KINDS = new Map([[1, ["better", "▲ "]], [0, ["level", ""]], [-1, ["worse", "▼ "]]]);
+const KINDS = new Map([
+  [1, ["better", "▲ "]],
+  [0, ["level", ""]],
+  [-1, ["worse", "▼ "]],
+]);
 
 function nameOf(method, view) {
   const badge = (text, kind = "") => [" ", h("span", { class: `badge ${kind}` }, text)];
@@ -14,65 +18,11 @@ function nameOf(method, view) {
 }
 
 const rankText = (row) => (Number.isNaN(row.rank) ? "n/a" : String(row.rank));
-const stacked = (main, small) => [h("b", {}, main), " ", h("small", {}, small === "n/a" ? "" : small)];
-
-function drawAnswer(view) {
-  const { track, rows, metric, reference } = view;
-  const ranked = rows.filter((row) => row.rank);
-  const against = (row) =>
-    row.method === reference ? "" : verdict(row.method.name, reference.name, row.leads.get(reference), metric);
-  const value = (row) => `${metric.label.toLowerCase()} ${number(row.mean, metric)}`;
-  const cards = [];
-  if (ranked.length) {
-    const [best, ...others] = ranked;
-    const names = (some) => new Intl.ListFormat("en-GB").format(some.map((row) => row.method.name));
-    const tied = others.filter((row) => row.rank === 1);
-    const close = others.filter((row) => row.rank > 1 && best.leads.get(row.method).sign <= 0);
-    const hasInterval = !Number.isNaN(best.low);
-    const some = (found) => (found.length > 3 ? plural(found.length, `other ${track.noun}`) : names(found));
-    const runnerUp = best.method === reference && others[0];
-    cards.push(h("div", { class: "card best" },
-      h("h2", {}, `${best.method.name} ${tied.length ? "ties for first" : "is first"}, with ${value(best)}`),
-      h("p", {},
-        runnerUp ? verdict(reference.name, runnerUp.method.name, best.leads.get(runnerUp.method), metric) : against(best),
-        tied.length > 0 && ` It ties with ${some(tied)}.`,
-        hasInterval && close.length > 0 && ` Its lead over ${some(close)} may be chance.`),
-    ));
-  }
-  const mine = rows.filter(({ method, failed }) => method.own || (failed && !method.published));
-  const folded = [];
-  for (const [place, row] of mine.entries()) {
-    const { method, failed } = row;
-    const range = row.range && !Number.isNaN(row.low) ? ` Its rank could be ${row.range}.` : "";
-    const standing = row.rank ? `ranks ${row.rank} of ${ranked.length}, with ${value(row)}` : "has no such figure";
-    (place < DATA.leaders || failed ? cards : folded).push(h("div", { class: `card ${method.own ? "own" : ""}` },
-      h("h3", {}, `${method.own ? `Your ${track.noun} ` : ""}${method.name} ${standing}`),
-      h("p", {}, h("span", { class: "verdict" }, against(row)), range),
-      failed > 0 && h("div", { class: "failure" },
-        `${plural(failed, "trial")} failed. ${track.failure}`,
-        view.board.failures[view.offered.indexOf(method)].map((message) => h("pre", {}, message))),
-    ));
-  }
-  if (folded.length) cards.push(h("details", {}, h("summary", {}, `${folded.length} more of yours`), folded));
-  byId("answer").replaceChildren(...cards, ...elsewhere(view));
-}
-
-// The reader's methods that this selection leaves out are never just missing.
-function elsewhere({ track, offered, board }) {
-  const homes = new Map();
-  for (const suite of track.suites) {
-    for (const home of suite.boards) {
-      for (const { name, own } of home.methods.map((place) => suite.methods[place])) {
-        const nearer = !homes.has(name) || (home.suite === board.suite && homes.get(name).suite !== board.suite);
-        if (own && nearer && !offered.some((each) => each.name === name)) homes.set(name, home);
-      }
-    }
-  }
-  const link = ([name, { key, label }]) =>
-    h("span", {}, ` Your ${track.noun} ${name} has not run on all of this; see `,
-      h("a", { href: addressWith({ suite: key, dataset: null, episodes: null }) }, label), ".");
-  return homes.size ? [h("p", { class: "note" }, [...homes].map(link))] : [];
-}
+const stacked = (main, small) => [
+  h("b", {}, main),
+  " ",
+  h("small", {}, small === "n/a" ? "" : small),
+];
 
 // A column's `key` sorts the best first.
 function standingsColumns(view) {
@@ -81,28 +31,77 @@ function standingsColumns(view) {
   const scale = extent([0, ...rows.map(lead).flatMap((each) => [each.mean, each.low, each.high])]);
   const leadCell = (row) => {
     if (row.method === reference) return [];
-    const [[kind, mark], [size, interval]] = [KINDS.get(lead(row).sign), leadTexts(lead(row), metric)];
+    const [[kind, mark], [size, interval]] = [
+      KINDS.get(lead(row).sign),
+      leadTexts(lead(row), metric),
+    ];
     return [h("span", { class: kind }, stacked((size === "tie" ? "" : mark) + size, interval))];
   };
-  const further = view.metrics.filter((each) => each !== metric).flatMap((each) => {
-    const measured = new Measured(track, each, view.scope);
-    const values = new Map(rows.map((row) => [row, measured.mean(row.method)]));
-    const column = { name: each.name, title: each.label, value: (row) => values.get(row) };
-    const cell = (row) => [number(values.get(row), each)];
-    return known([...values.values()]).length ? [{ ...column, cell, sign: each.sign, key: (row) => -each.sign * values.get(row) }] : [];
+  const further = view.metrics
+    .filter((each) => each !== metric)
+    .flatMap((each) => {
+      const measured = new Measured(track, each, view.scope);
+      const values = new Map(rows.map((row) => [row, measured.mean(row.method)]));
+      const column = { name: each.name, title: each.label, value: (row) => values.get(row) };
+      const cell = (row) => [number(values.get(row), each)];
+      return known([...values.values()]).length
+        ? [{ ...column, cell, sign: each.sign, key: (row) => -each.sign * values.get(row) }]
+        : [];
+    });
+  const tally = (name, title, sign) => ({
+    name,
+    title,
+    sign,
+    value: (row) => row[name],
+    key: (row) => -sign * row[name],
+    cell: (row) => [count(row[name])],
   });
-  const tally = (name, title, sign) => ({ name, title, sign, value: (row) => row[name], key: (row) => -sign * row[name], cell: (row) => [count(row[name])] });
   const byValue = { sign: metric.sign, key: (row) => row.rank };
   return [
-    { name: "rank", title: "Rank", key: (row) => row.rank, cell: (row) => stacked(rankText(row), row.range) },
-    { name: "name", title: capital(track.noun), text: true, key: (row) => row.method.name, cell: (row) => nameOf(row.method, view) },
-    { name: "value", title: metric.label, hint: !metric.summary && "95% interval", ...byValue, cell: (row) => stacked(number(row.mean, metric), range(row, metric)) },
-    { name: "lead", title: `Minus ${reference.name}`, hint: !metric.summary && "paired, 95% interval", sign: metric.sign, key: (row) => -metric.sign * lead(row).mean, cell: leadCell },
+    {
+      name: "rank",
+      title: "Rank",
+      key: (row) => row.rank,
+      cell: (row) => stacked(rankText(row), row.range),
+    },
+    {
+      name: "name",
+      title: capital(track.noun),
+      text: true,
+      key: (row) => row.method.name,
+      cell: (row) => nameOf(row.method, view),
+    },
+    {
+      name: "value",
+      title: metric.label,
+      hint: !metric.summary && "95% interval",
+      ...byValue,
+      cell: (row) => stacked(number(row.mean, metric), range(row, metric)),
+    },
+    {
+      name: "lead",
+      title: `Minus ${reference.name}`,
+      hint: !metric.summary && "paired, 95% interval",
+      sign: metric.sign,
+      key: (row) => -metric.sign * lead(row).mean,
+      cell: leadCell,
+    },
     { name: "bar", cell: (row) => [leadBar(lead(row), scale, KINDS.get(lead(row).sign)[0])] },
     ...further,
     tally("seeds", "Seeds", 1),
     ...(rows.some((row) => row.failed) ? [tally("failed", "Failed", -1)] : []),
-    ...(track.tuned ? [{ name: "tuning", title: "Tuned on", text: true, key: (row) => row.method.tuning, value: (row) => row.method.tuning, cell: (row) => [row.method.tuning] }] : []),
+    ...(track.tuned
+      ? [
+          {
+            name: "tuning",
+            title: "Tuned on",
+            text: true,
+            key: (row) => row.method.tuning,
+            value: (row) => row.method.tuning,
+            cell: (row) => [row.method.tuning],
+          },
+        ]
+      : []),
   ];
 }
 
@@ -110,43 +109,88 @@ function drawStandings(view) {
   const { track, metric, reference } = view;
   const columns = standingsColumns(view);
   const reversed = view.sort.startsWith("-");
-  const sorting = columns.find((each) => each.key && each.name === view.sort.replace(/^-/, "")) ?? columns[0];
+  const sorting =
+    columns.find((each) => each.key && each.name === view.sort.replace(/^-/, "")) ?? columns[0];
   const missing = (row) => Number.isNaN(sorting.key(row));
-  const order = (a, b) => (sorting.text ? sorting.key(a).localeCompare(sorting.key(b)) : sorting.key(a) - sorting.key(b));
-  const rows = view.rows.toSorted((a, b) => missing(a) - missing(b) || (reversed ? order(b, a) : order(a, b)) || 0);
+  const order = (a, b) =>
+    sorting.text ? sorting.key(a).localeCompare(sorting.key(b)) : sorting.key(a) - sorting.key(b);
+  const rows = view.rows.toSorted(
+    (a, b) => missing(a) - missing(b) || (reversed ? order(b, a) : order(a, b)) || 0,
+  );
 
   const heading = (column) => {
     if (!column.title) return h("td", { class: column.name });
     // The first choice of a heading puts the best first, also when the table opens in that order.
     const again = column === sorting && address().has("sort") && !reversed;
     const onclick = () => choose({ sort: (again ? "-" : "") + column.name });
-    const state = column === sorting ? { "aria-sort": (column.sign === 1) === reversed ? "ascending" : "descending" } : {};
-    return h("th", { scope: "col", class: `${column.name} ${column.text ? "text" : ""}`, ...state },
-      h("button", { id: `sort-${column.name}`, onclick }, column.title), column.hint && h("small", {}, column.hint));
+    const state =
+      column === sorting
+        ? { "aria-sort": (column.sign === 1) === reversed ? "ascending" : "descending" }
+        : {};
+    return h(
+      "th",
+      { scope: "col", class: `${column.name} ${column.text ? "text" : ""}`, ...state },
+      h("button", { id: `sort-${column.name}`, onclick }, column.title),
+      column.hint && h("small", {}, column.hint),
+    );
   };
   const cell = (row) => (column) =>
     column.name === "name"
       ? h("th", { scope: "row", class: "name text" }, column.cell(row))
       : h("td", { class: `${column.name} ${column.text ? "text" : ""}` }, column.cell(row));
-  const body = rows.map((row) => h("tr", { class: row.method.own ? "own" : "" }, columns.map(cell(row))));
+  const body = rows.map((row) =>
+    h("tr", { class: row.method.own ? "own" : "" }, columns.map(cell(row))),
+  );
   showTable("standings", columns.map(heading), body);
 
   const lead = (row) => row.leads.get(reference);
   const extra = columns.filter((column) => column.value);
   const figures = (each) => [each?.mean ?? NaN, each?.low ?? NaN, each?.high ?? NaN];
-  const printed = (_, place) => !(metric.summary && [3, 5].includes(place)) && (place < 4 || rows.length > 1);
+  const printed = (_, place) =>
+    !(metric.summary && [3, 5].includes(place)) && (place < 4 || rows.length > 1);
   offerDownloads("standings", view, {
     data: [
-      [track.noun, "rank", "rank_low", "rank_high", metric.name, "low", "high", "reference", "difference", "difference_low", "difference_high", ...extra.map((c) => c.name)],
-      ...rows.map((row) => [row.method.name, row.rank, row.rankLow, row.rankHigh, ...figures(row), reference.name, ...figures(lead(row)), ...extra.map((c) => c.value(row))]),
+      [
+        track.noun,
+        "rank",
+        "rank_low",
+        "rank_high",
+        metric.name,
+        "low",
+        "high",
+        "reference",
+        "difference",
+        "difference_low",
+        "difference_high",
+        ...extra.map((c) => c.name),
+      ],
+      ...rows.map((row) => [
+        row.method.name,
+        row.rank,
+        row.rankLow,
+        row.rankHigh,
+        ...figures(row),
+        reference.name,
+        ...figures(lead(row)),
+        ...extra.map((c) => c.value(row)),
+      ]),
     ],
     table: {
-      header: ["Rank", capital(track.noun), metric.label, "95% interval", `Minus ${reference.name}`, "Its interval"].filter(printed),
-      rows: rows.map((row) => [
-        rankText(row) + (row.range && ` (${row.range.replace(" to ", "-")})`),
-        ...[row.method.name, number(row.mean, metric), range(row, metric)],
-        ...(lead(row) ? leadTexts(lead(row), metric) : ["", ""]),
-      ].filter(printed)),
+      header: [
+        "Rank",
+        capital(track.noun),
+        metric.label,
+        "95% interval",
+        `Minus ${reference.name}`,
+        "Its interval",
+      ].filter(printed),
+      rows: rows.map((row) =>
+        [
+          rankText(row) + (row.range && ` (${row.range.replace(" to ", "-")})`),
+          ...[row.method.name, number(row.mean, metric), range(row, metric)],
+          ...(lead(row) ? leadTexts(lead(row), metric) : ["", ""]),
+        ].filter(printed),
+      ),
       isText: [true, true, false, false, false, false].filter(printed),
       keys: 2,
     },

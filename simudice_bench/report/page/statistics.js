@@ -7,7 +7,10 @@ const known = (values) => values.filter((value) => !Number.isNaN(value));
 const ascending = (values) => Float64Array.from(values).sort();
 const clip = (value, low, high) => Math.min(high, Math.max(low, value));
 const limits = (values) =>
-  values.reduce(([low, high], v) => (Number.isFinite(v) ? [Math.min(low, v), Math.max(high, v)] : [low, high]), [Infinity, -Infinity]);
+  values.reduce(
+    ([low, high], v) => (Number.isFinite(v) ? [Math.min(low, v), Math.max(high, v)] : [low, high]),
+    [Infinity, -Infinity],
+  );
 const NO_INTERVAL = { low: NaN, high: NaN };
 
 function joined(rows) {
@@ -47,8 +50,12 @@ function strataOf(grids) {
 const knownMean = (grids) => mean(strataOf(grids).map(({ centre }) => centre));
 
 function meanInterval(datasets) {
-  const [centre, strata] = [mean(datasets.map((each) => each.centre)), datasets.map((each) => each.seeds)];
-  if (!strata.length || strata.some((each) => each.length < 2)) return { mean: centre, ...NO_INTERVAL };
+  const [centre, strata] = [
+    mean(datasets.map((each) => each.centre)),
+    datasets.map((each) => each.seeds),
+  ];
+  if (!strata.length || strata.some((each) => each.length < 2))
+    return { mean: centre, ...NO_INTERVAL };
   const variances = strata.map((values) => {
     const own = mean(values);
     return sum(values.map((value) => (value - own) ** 2)) / (values.length - 1) / values.length;
@@ -88,9 +95,11 @@ function pairedInterval(firsts, seconds, [lowest, highest]) {
 }
 
 const worstTenth = (grids) =>
-  mean(grids.map((grid) =>
-    mean(grid.map((row) => mean(ascending(row).slice(0, Math.ceil(row.length / 10))))),
-  ));
+  mean(
+    grids.map((grid) =>
+      mean(grid.map((row) => mean(ascending(row).slice(0, Math.ceil(row.length / 10))))),
+    ),
+  );
 
 function interquartileMean(grids) {
   const ordered = joined(grids.flat()).sort();

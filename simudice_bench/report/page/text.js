@@ -11,7 +11,8 @@ function build(element, attributes, children) {
   return element;
 }
 
-const h = (tag, attributes = {}, ...children) => build(document.createElement(tag), attributes, children);
+const h = (tag, attributes = {}, ...children) =>
+  build(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
@@ -35,13 +36,17 @@ function number(value, metric, digits = metric.digits, signed = false) {
 }
 
 function range({ low, high }, metric, ...how) {
-  return Number.isNaN(low) ? "n/a" : `${number(low, metric, ...how)} to ${number(high, metric, ...how)}`;
+  return Number.isNaN(low)
+    ? "n/a"
+    : `${number(low, metric, ...how)} to ${number(high, metric, ...how)}`;
 }
 
-// A difference and its interval, with the digits that it takes to read them, as report/tables.py.
+// A difference and its interval, with the digits that it takes to read them, as in ranking_tables.py.
 function leadTexts(lead, metric) {
   if (Number.isNaN(lead.mean)) return ["n/a", "n/a"];
-  const sizes = known([lead.mean, lead.low, lead.high]).map((v) => Math.abs(v) * (metric.percent ? 100 : 1));
+  const sizes = known([lead.mean, lead.low, lead.high]).map(
+    (v) => Math.abs(v) * (metric.percent ? 100 : 1),
+  );
   const most = metric.digits + DATA.extraDigits;
   if (Math.max(...sizes) < 10 ** -most) return ["tie", ""];
   const deciding = lead.sign ? Math.min(...sizes) : Math.max(...sizes);
