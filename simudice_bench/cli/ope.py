@@ -22,7 +22,7 @@ from simudice_bench.cli.run import (
     resumable,
 )
 
-RIVAL = "dualdice"
+RIVAL = "model-based"
 
 
 def ope(
@@ -52,7 +52,7 @@ def ope(
     env: ScoringEnv = None,
     env_arguments: EnvArguments = None,
 ) -> None:
-    """Score off-policy estimators against exact values and ratios.
+    """Score off-policy estimators against exact values: their errors, ratios and intervals.
 
     By default, every built-in estimator runs on every frozen dataset.
     """

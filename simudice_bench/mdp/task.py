@@ -52,6 +52,14 @@ class Task:
         """(..., S, A) probabilities, with a row for each of the table's states."""
         return policy if self.observations is None else policy.take(self.observations, axis=-2)
 
+    def pooled(self, table: np.ndarray) -> np.ndarray:
+        """(S, A) the sums of a table's rows over the hidden states that look alike."""
+        if self.observations is None:
+            return table
+        sums = np.zeros((self.n_states, table.shape[1]))
+        np.add.at(sums, self.observations, table)
+        return sums
+
     def seen_as(self, state: int) -> int:
         return state if self.observations is None else int(self.observations[state])
 

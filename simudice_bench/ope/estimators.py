@@ -55,9 +55,13 @@ def estimate(
     if isinstance(estimator, str) or not callable(estimator):
         check_choice("estimator", estimator, ESTIMATORS)
         return ESTIMATORS[estimator](data, policy, gamma, horizon)
+    if any(estimator is each for each in _BUILT_IN):
+        return estimator(data, policy, gamma, horizon)
+    if horizon is not None and not takes(estimator, "horizon"):
+        raise BenchError("This estimator takes no horizon. Add that argument to it, or pass none.")
     problem = Problem(_again, data, policy, gamma, horizon)
     table = as_policy(policy, data.n_states, data.n_actions, problem.horizon)
-    call = estimator if horizon is None else _with_horizon(estimator, horizon)
+    call = estimator if horizon is None else partial(estimator, horizon=horizon)
     problem.options = {"estimate_on": partial(estimate, estimator, policy=table, horizon=horizon)}
     given = call(data, table.copy(), problem.gamma)
     if not isinstance(given, Estimate):
@@ -75,14 +79,13 @@ def _again(data: Dataset, _: Any, gamma: float, __: Any, estimate_on: Callable) 
     return estimate_on(data, gamma=gamma)
 
 
-def _with_horizon(estimator: Callable[..., Any], horizon: int) -> Callable[..., Any]:
+def takes(estimator: Callable[..., Any], keyword: str) -> bool:
+    """Whether the estimator can be called with this keyword."""
     try:
-        inspect.signature(estimator).bind("data", "policy", "gamma", horizon=horizon)
+        inspect.signature(estimator).bind_partial("data", "policy", "gamma", **{keyword: None})
     except TypeError:
-        raise BenchError(
-            "This estimator takes no horizon. Add a `horizon` argument to it, or pass none."
-        ) from None
-    return partial(estimator, horizon=horizon)
+        return False
+    return True
 
 
 def _parts(given: Any) -> tuple[float, Any, tuple[float, float] | None]:

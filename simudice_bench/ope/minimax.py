@@ -26,7 +26,7 @@ PASSES, TOLERANCE = 10_000, 1e-4
 MAX_PASSES = 100_000_000
 LOWEST_P, HIGHEST_P = 1.25, 4.0
 STAGE = 10  # passes between checks of the error
-SWEEP_LEAP = 0.7  # sweeps need less damping than independent draws, whose factor is 2
+SETBACK, PATIENCE = 10, 40  # sweeps end if the error grows so, or after so many effective horizons
 RAREST = 1e-12  # least frequency, as a share of the largest, that sets a pair's weight in the loss
 
 
@@ -52,8 +52,12 @@ def solve_minimax(
 ) -> Saddle:
     """The ratios against (S, A) `frequencies`, for the transitions and starts of `model`.
 
-    A pass makes one draw for each pair in play; with `sweeps`, it takes each once, which is
-    several times faster. Training ends after `passes`, or once the error is within `tolerance`.
+    A pass makes one draw for each pair in play. Training ends after `passes`, or as soon as the
+    error bound is within `tolerance`.
+
+    `sweeps` reaches the same ratios several times faster. A pass then takes each pair once, and the
+    loss weights pairs by the policy's probabilities, since a rare pair with a huge ratio holds the
+    rest back. `nu` is then that loss's.
     """
     gamma = check_number("gamma", gamma, 0, 1, open_high=True)
     shape = model.n_states, model.n_actions
@@ -69,22 +73,27 @@ def solve_minimax(
     pairs = np.flatnonzero(seen & (policy.ravel() > 0))
     outcomes = model.offsets, model.next_states, model.probabilities, model.terminated
     rows = _residual_rows(outcomes, pairs, policy, gamma)
-    weights = np.maximum(frequencies[pairs], RAREST * frequencies[seen].max())
+    shares = policy.ravel() / (policy.ravel()[pairs].sum() or 1.0) if sweeps else frequencies
+    weights = np.maximum(shares[pairs], RAREST * shares[seen].max())
     zeta, nu = np.zeros((2, len(pairs)))
     gradient = -(1 - gamma) * (model.start[:, None] * policy).ravel()[pairs]
     q = p / (p - 1)
-    done, error_bound, next_rescale = 0, np.inf, 0
+    done, error_bound, least, next_rescale = 0, np.inf, np.inf, 0
     while done < passes and error_bound > tolerance:
+        # Only independent draws are sure to converge, so they take over from sweeps that do not.
+        if sweeps and (error_bound > SETBACK * least or done * (1 - gamma) > PATIENCE):
+            sweeps, next_rescale = False, done
         if done == next_rescale:  # ever more seldom: steps that keep changing can diverge
             curvature, next_rescale = _mean_curvature(zeta, weights, q), 2 * done or STAGE
             # These steps damp the slowest mode, which decays by gamma, about critically.
-            leaps = (SWEEP_LEAP if sweeps else 2) * curvature / ((1 - gamma) * weights)
+            leaps = (1 if sweeps else 2) * curvature / ((1 - gamma) * weights)
             steps = leaps, *_step_sizes(rows, weights, leaps)
         stage = min(STAGE, passes - done)
-        order = _sweep_order(len(pairs), stage, rng) if sweeps else _draws(len(pairs), stage, rng)
+        order = (_sweeps if sweeps else _draws)(len(pairs), stage, rng)
         _train(rows, weights, steps, (zeta, nu, gradient), order, q)
         # nu's gradient is the flow that zeta fails to conserve, which then decays by gamma a step.
         done, error_bound = done + stage, float(np.abs(gradient).sum()) / (1 - gamma)
+        least = min(least, error_bound)
     tables = np.zeros((2, policy.size))
     tables[:, pairs] = zeta * weights / frequencies[pairs], nu
     return Saddle(tables[0].reshape(shape), tables[1].reshape(shape), done, error_bound)
@@ -94,17 +103,10 @@ def _draws(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
     return (rng.random(passes * size) * size).astype(np.uint64)
 
 
-def _sweep_order(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
+def _sweeps(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
     """Each pair once a pass, from a random one on. Going in order keeps the rows in the cache."""
-    return _rotations(size, passes, int(rng.random() * size))
-
-
-@compiled
-def _rotations(size: int, passes: int, first: int) -> np.ndarray:
-    order = np.empty(passes * size, np.uint64)
-    for k in range(len(order)):
-        order[k], first = first, first + 1 if first + 1 < size else 0
-    return order
+    first, pairs = int(rng.random() * size), np.arange(size, dtype=np.uint64)
+    return np.concatenate([pairs[first:], pairs[:first]] * passes)
 
 
 def _mean_curvature(zeta: np.ndarray, weights: np.ndarray, q: float) -> float:

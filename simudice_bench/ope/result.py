@@ -17,6 +17,7 @@ from simudice_bench.ope.intervals import (
 )
 from simudice_bench.ope.posterior import Sensitivity, sensitivity_of
 from simudice_bench.ope.problem import NEGLIGIBLE_MASS, Problem
+from simudice_bench.seeding import array_checksum
 
 OWN_LEVEL = 0.95  # of an interval that a user's estimator returns
 NO_REWARDS = (
@@ -49,6 +50,14 @@ class Estimate:
     def ratios(self) -> np.ndarray | None:
         """(S, A) the policy's occupancy over plain data frequencies; 0 on unseen pairs."""
         return None if self._ratios is None else self._problem.tally.everywhere(self._ratios)
+
+    @property
+    def occupancy(self) -> np.ndarray | None:
+        """(S, A) the ratios times the data's frequencies: where the policy is estimated to be."""
+        if self._ratios is None:
+            return None
+        tally = self._problem.tally
+        return tally.everywhere(self._ratios * tally.model.counts / len(tally.data))
 
     @property
     def identified(self) -> bool:
@@ -92,7 +101,7 @@ class Estimate:
         if method == "bootstrap":
             ends = bootstrap_interval(problem, level, resamples, seed, widen)
         else:
-            ends = self._holding_it(model_interval(problem, self._slope, level, method, widen), z)
+            ends = self._holding_it(self._model_interval(level, method, widen), z)
         reason = NO_REWARDS if problem.tally.reward_range == (0, 0) else ends.reason
         return Interval.of(np.clip(ends, *self._possible), reason)
 
@@ -109,6 +118,14 @@ class Estimate:
         ends = model_interval(problem, self._slope - other._slope, level, "posterior", True)
         widest = np.ptp(self._possible)
         return Interval.of(np.clip(ends, -widest, widest), ends.reason)
+
+    def _model_interval(self, level: float, method: str, widen: bool) -> Interval:
+        """It does not depend on the estimator, so all who ask about this policy share it."""
+        problem, known = self._problem, self._problem.tally.intervals
+        key = array_checksum(problem.policy), problem.discounting, level, method, widen
+        if key not in known:
+            known[key] = model_interval(problem, self._slope, level, method, widen)
+        return known[key]
 
     def _holding_it(self, ends: Interval, z: float) -> Interval:
         """An estimate outside the model's interval puts the model in doubt too."""

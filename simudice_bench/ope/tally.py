@@ -21,6 +21,7 @@ class Tally:
         self.shape = data.n_states, data.n_actions
         self.data, self.states = compact(data.altered())  # holding `data` would keep it alive
         self.model = empirical_model(self.data)
+        self.intervals: dict[tuple, Any] = {}
 
     @cached_property
     def pairs(self) -> np.ndarray:

@@ -54,8 +54,4 @@ def exact_answers(
     visits = chain.visits.clip(min=0) / discounting.total
     worth = 1 - table.reward_decay * np.arange(1, discounting.layers + 1)
     value = float(np.vdot(chain.by_pair(visits * worth[:, None]), table.mean_rewards))
-    occupancy = chain.by_pair(visits)
-    if task.observations is not None:
-        hidden, occupancy = occupancy, np.zeros((task.n_states, table.n_actions))
-        np.add.at(occupancy, task.observations, hidden)
-    return value, occupancy
+    return value, task.pooled(chain.by_pair(visits))

@@ -11,10 +11,13 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.origin import Origin
+from simudice_bench.data.suites import DEFINITIONS, suite_of
 from simudice_bench.errors import BenchError, check_number
 from simudice_bench.harness.specs import Registry
 from simudice_bench.harness.track import Prepared, Question, Track
+from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.mdp.policy import greedy_policy
+from simudice_bench.mdp.task import Task
 from simudice_bench.results.trials import Columns, Setting, rounded
 from simudice_bench.seeding import array_checksum
 
@@ -25,14 +28,27 @@ PROTOCOL = 1
 GAMMA = 0.95  # so that what 100-step episodes cut off is negligible for importance sampling
 SIZES = (5, 20, 100, 500)
 SEEDS = 5
+# A trial has seven rows, so the drawn suites have smaller grids than they do for agents.
+DRAWN_GRIDS = {"sepsis": ((1_000, 10_000), 3), "minigrid": ((100, 1_000), 3)}
+WORLD_SIZES = (20, 200)
 
-TARGET_EPSILONS = (0.0, 0.2, 0.5, 1.0)  # on the behaviour's table
+TARGET_EPSILONS = (0.0, 0.2, 0.5, 1.0)  # on the behaviour's table, or the optimal one
 TARGET_CHECKPOINTS = (30, 300, 1_000)  # episodes of training behind the under-trained tables
 TARGETS = (
     *(f"epsilon-{epsilon:g}" for epsilon in TARGET_EPSILONS),
     *(f"trained-{episodes}" for episodes in TARGET_CHECKPOINTS),
 )
-METRICS = ("true_value", "value", "ratio_error", "uncovered", "effective_sample_size")
+METRICS = (
+    "true_value",
+    "value",
+    "ratio_error",
+    "uncovered",
+    "effective_sample_size",
+    "low",
+    "high",
+)
+INTERVAL_DIGITS = 6
+WARM_UP_STATES = 100
 
 # The minimax solver is also stopped early, at the largest size, to trace its error in training.
 TRAINED = "dualdice-minimax"
@@ -41,6 +57,11 @@ CHECKPOINTS = [
     for p in (2, 1.5)
     for passes in (1, 3, 10, 30, 100, 300, 1_000)
 ]
+
+
+class Targets(NamedTuple):
+    policies: np.ndarray  # (targets, S, A)
+    horizon: int | None  # only where rewards fall with time, so that a value needs one
 
 
 class Truth(NamedTuple):
@@ -62,7 +83,11 @@ class EstimatorTrack(Track):
         return Registry("estimator", points, list(points))
 
     def standard_grid(self, dataset_id: str) -> tuple[tuple[int, ...], int]:
-        return SIZES, SEEDS
+        suite = _drawn_suite(dataset_id)
+        return DRAWN_GRIDS.get(suite.partition("-")[0], (WORLD_SIZES if suite else SIZES, SEEDS))
+
+    def describe(self, target: Any) -> dict[str, Any]:
+        return {"needs_behavior": "behavior" in (getattr(target, "__kwdefaults__", None) or {})}
 
     def setting(self, source: "Source") -> Setting:
         policies = ""
@@ -73,26 +98,23 @@ class EstimatorTrack(Track):
                     f"{source.id} cannot be scored: every target policy has the value "
                     f"{values[0]:g}. Use a task where the actions matter."
                 )
-            known = [prepared.given, prepared.data.origin.behavior]
+            known = [prepared.given.policies, prepared.data.origin.behavior]
             policies = array_checksum(*(each.round(9) for each in known if each is not None))
         return Setting(source.id, source.checksum, PROTOCOL, source.environment, policies=policies)
 
     def prepare(self, draw: "Draw") -> Prepared:
-        from simudice_bench.data.behavior import EPSILON, train_behavior
-        from simudice_bench.mdp.occupancy import occupancy
+        from simudice_bench.ope.truth import exact_answers
 
-        task, origin = draw.task, draw.data.origin
-        # A behaviour with no learned table is stood in for by a trained one.
-        q = origin.behavior_q
-        q = q if q is not None and q.any() else train_behavior(task)
-        policies = [greedy_policy(q, epsilon) for epsilon in TARGET_EPSILONS]
-        policies += [greedy_policy(train_behavior(task, n), EPSILON) for n in TARGET_CHECKPOINTS]
-        occupancies = [occupancy(task.table, policy, GAMMA) for policy in policies]
-        values = [rounded((each * task.table.mean_rewards).sum(), 9) for each in occupancies]
+        task, origin = draw.task.logged_in, draw.data.origin
+        targets = Targets(
+            _policies(task, origin), task.horizon if task.table.reward_decay else None
+        )
+        exact = [exact_answers(task, each, GAMMA, targets.horizon) for each in targets.policies]
+        truth = Truth([rounded(value, 9) for value, _ in exact], [each for _, each in exact])
         data = draw.data.anonymous().altered(
             origin=Origin(behavior=origin.behavior), propensities=draw.data.propensities
         )
-        return Prepared(data, np.array(policies), Truth(values, occupancies))
+        return Prepared(data, targets, truth)
 
     def sample(self, data: Dataset, episodes: int, seed: int) -> Dataset:
         behavior = data.origin.behavior  # copied, so that no trial can alter another's
@@ -100,18 +122,17 @@ class EstimatorTrack(Track):
         return data.sample(episodes, seed).altered(origin=origin)
 
     def call(self, method: Callable[..., Any], question: Question) -> tuple:
-        from simudice_bench.data.model import empirical_model
-        from simudice_bench.ope import estimate
+        from simudice_bench.ope.estimators import estimate, takes
 
-        data = question.sample
-        result = estimate(method, data, question.given[question.case], GAMMA)
-        value, implied = check_number("The estimator's value", result.value), None
-        if result.ratios is not None:
-            implied = result.ratios * empirical_model(data).counts / len(data)
-        return value, implied, result.uncovered, result.effective_sample_size
+        data, (policies, horizon) = question.sample, question.given
+        horizon = horizon if horizon and takes(method, "horizon") else None
+        result = estimate(method, data, policies[question.case], GAMMA, horizon)
+        value = check_number("The estimator's value", result.value)
+        diagnostics = result.uncovered, result.effective_sample_size
+        return value, result.occupancy, *diagnostics, *result.interval()
 
     def score(self, answer: Any, truth: Truth, case: int) -> dict[str, float]:
-        (value, implied, uncovered, sample_size), exact = answer, truth.occupancies[case]
+        (value, implied, uncovered, sample_size, low, high), exact = answer, truth.occupancies[case]
         # Unseen pairs count too: their true occupancy is missed in full.
         ratio_error = math.nan if implied is None else abs(implied - exact).sum() / exact.sum()
         return {
@@ -119,14 +140,38 @@ class EstimatorTrack(Track):
             "ratio_error": rounded(round(ratio_error, 9), 4),
             "uncovered": rounded(uncovered, 4),
             "effective_sample_size": rounded(sample_size, 4),
+            "low": rounded(low, INTERVAL_DIGITS),
+            "high": rounded(high, INTERVAL_DIGITS),
         }
 
     def known(self, truth: Truth, case: int) -> dict[str, float]:
         return {"true_value": truth.values[case]}
 
     def warm_up(self, method: Callable[..., Any], tiny: Dataset) -> None:
-        uniform = np.full((2, 2), 0.5)
-        method(tiny.altered(origin=Origin(behavior=uniform)), uniform, GAMMA)
+        # Large enough for the sparse solver, whose kernels a time limit must not count either.
+        uniform = np.full((WARM_UP_STATES, 2), 0.5)
+        data = tiny.altered(n_states=WARM_UP_STATES, origin=Origin(behavior=uniform))
+        method(data, uniform, GAMMA).interval()
+
+
+def _drawn_suite(dataset_id: str) -> str:
+    """The suite, if it draws its own tasks or behaviours; empty otherwise."""
+    suite = suite_of(dataset_id)
+    return suite if suite and DEFINITIONS[suite].drawn_by else ""
+
+
+def _policies(task: Task, origin: Origin) -> np.ndarray:
+    """(targets, S, A)"""
+    from simudice_bench.data.behavior import EPSILON, train_behavior
+
+    q = origin.behavior_q
+    if _drawn_suite(origin.id or ""):  # its behaviours may have learnt nothing
+        q = task.pooled(optimal_values(task.table, task.horizon, GAMMA))
+    elif q is None or not q.any():  # a trained table stands in
+        q = task.pooled(train_behavior(task))
+    early = [task.pooled(train_behavior(task, episodes)) for episodes in TARGET_CHECKPOINTS]
+    policies = [greedy_policy(q, epsilon) for epsilon in TARGET_EPSILONS]
+    return np.array(policies + [greedy_policy(each, EPSILON) for each in early])
 
 
 class TrainingTrack(EstimatorTrack):
