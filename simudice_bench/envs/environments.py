@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
+from simudice_bench.envs import continuing_taxi
 from simudice_bench.envs.table_env import TableEnv
 from simudice_bench.errors import BenchError, check_integer, suggestion
 from simudice_bench.limits import MAX_HORIZON, MAX_PAIRS
@@ -24,6 +25,7 @@ ENVIRONMENTS: dict[str, tuple[str, dict[str, Any]]] = {
     "frozenlake8x8-slippery": ("FrozenLake-v1", {"map_name": "8x8", "is_slippery": True}),
     "cliffwalking-slippery": ("CliffWalking-v1", {"is_slippery": True}),
 }
+TABLES = {continuing_taxi.NAME: continuing_taxi.continuing_taxi}  # that Gymnasium lacks
 
 
 @runtime_checkable
@@ -51,13 +53,18 @@ def make_env(env: EnvLike, /, **arguments: Any) -> gym.Env:
             f"env must be a name, a gymnasium.Env or a Dataset, not {type(env).__name__}. "
             "For arrays of transitions and rewards, call simudice_bench.env_from_arrays."
         )
+    if env in TABLES:
+        if arguments:
+            raise BenchError(f"{env} takes no arguments. To score it for longer, pass horizon=.")
+        return TableEnv(TABLES[env]())
     if env in ENVIRONMENTS:
         env, preset = ENVIRONMENTS[env]
         arguments = {"max_episode_steps": HORIZON, **preset, **arguments}
     elif env not in gym.registry and ":" not in env:
+        names = [*ENVIRONMENTS, *TABLES]
         raise BenchError(
-            f"Unknown environment {env!r}.{suggestion(env, [*ENVIRONMENTS, *gym.registry])} Use "
-            f"{', '.join(ENVIRONMENTS)}, a Gymnasium id, or module:Id-v0 for one of your own."
+            f"Unknown environment {env!r}.{suggestion(env, [*names, *gym.registry])} Use "
+            f"{', '.join(names)}, a Gymnasium id, or module:Id-v0 for one of your own."
         )
     try:
         made = gym.make(env, **arguments)

@@ -28,6 +28,8 @@ from simudice_bench.ope.problem import NEGLIGIBLE_MASS, Problem
 from simudice_bench.ope.result import Estimate
 from simudice_bench.seeding import stream
 
+LEAST_COVERED = 1e-6
+
 
 def dualdice(
     data: Dataset, policy: Any, gamma: float = 0.99, horizon: int | None = None
@@ -114,7 +116,9 @@ def dualdice_minimax(
     options: dict[str, Any] = {"p": p, "passes": passes, "tolerance": tolerance}
     problem = Problem(dualdice_minimax, data, policy, gamma, horizon, seed=seed, **options)
     rng = stream("minimax", check_integer("seed", seed))
-    ratios, error_bound = _minimax_ratios(problem, rng, **options)
+    # Normalising magnifies any error by as much as it does the value.
+    tolerance = check_number("tolerance", tolerance, 0) * max(1 - problem.uncovered, LEAST_COVERED)
+    ratios, error_bound = _minimax_ratios(problem, rng, tolerance, p=p, passes=passes)
     caveats = []
     if error_bound > tolerance:
         caveats.append(
@@ -143,7 +147,7 @@ def _minimax_ratios(
         )
         return saddle.ratios, saddle.error_bound
     reach = discounting.remaining[:-1] / discounting.total  # of an error at each step
-    tolerance = check_number("tolerance", tolerance, 0) / reach.sum()
+    tolerance = tolerance / reach.sum()
     ratios, error_bound, start = np.zeros(frequencies.shape), 0.0, model.start
     for step in range(problem.horizon):
         policy = problem.policy[min(step, len(problem.policy) - 1)]

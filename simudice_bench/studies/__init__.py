@@ -7,4 +7,5 @@ which returns the trials, and `summary(trials)`, which returns a heading and a t
 STUDIES = {
     "thesis": "simudice_bench.studies.thesis.reproduction",
     "safe-improvement": "simudice_bench.studies.safe_improvement.reproduction",
+    "dualdice": "simudice_bench.studies.dualdice.reproduction",
 }

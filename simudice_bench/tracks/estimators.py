@@ -72,6 +72,7 @@ class Truth(NamedTuple):
 class EstimatorTrack(Track):
     columns = Columns("estimator", "ope", METRICS, "target", TARGETS)
     arguments = ("data", "policy", "gamma")
+    gamma = GAMMA
 
     def registry(self) -> Registry:
         from simudice_bench.ope import ESTIMATORS
@@ -106,15 +107,16 @@ class EstimatorTrack(Track):
         from simudice_bench.ope.truth import exact_answers
 
         task, origin = draw.task.logged_in, draw.data.origin
-        targets = Targets(
-            _policies(task, origin), task.horizon if task.table.reward_decay else None
-        )
-        exact = [exact_answers(task, each, GAMMA, targets.horizon) for each in targets.policies]
+        policies, horizon = targets = self.targets(task, origin)
+        exact = [exact_answers(task, policy, self.gamma, horizon) for policy in policies]
         truth = Truth([rounded(value, 9) for value, _ in exact], [each for _, each in exact])
         data = draw.data.anonymous().altered(
             origin=Origin(behavior=origin.behavior), propensities=draw.data.propensities
         )
         return Prepared(data, targets, truth)
+
+    def targets(self, task: Task, origin: Origin) -> Targets:
+        return Targets(_policies(task, origin), task.horizon if task.table.reward_decay else None)
 
     def sample(self, data: Dataset, episodes: int, seed: int) -> Dataset:
         behavior = data.origin.behavior  # copied, so that no trial can alter another's
@@ -126,7 +128,7 @@ class EstimatorTrack(Track):
 
         data, (policies, horizon) = question.sample, question.given
         horizon = horizon if horizon and takes(method, "horizon") else None
-        result = estimate(method, data, policies[question.case], GAMMA, horizon)
+        result = estimate(method, data, policies[question.case], self.gamma, horizon)
         value = check_number("The estimator's value", result.value)
         diagnostics = result.uncovered, result.effective_sample_size
         return value, result.occupancy, *diagnostics, *result.interval()

@@ -1,0 +1,128 @@
+"""The errors of the trials, and what they say of each claim in the authors' slides."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from simudice_bench.results.statistics import Interval, stratified_interval
+from simudice_bench.studies.dualdice.trials import (
+    AGNOSTIC,
+    DUALDICE,
+    ESTIMATORS,
+    LENGTHS,
+    MIDDLE,
+    MOST,
+    NUMBERS,
+    ORACLE,
+    PASSES,
+    SOLVERS,
+)
+
+LEAST = NUMBERS[0], LENGTHS[0]
+CLOSE = 0.02  # in value: a fifth of the gap between the behaviour and the target
+SAME = 1e-3  # in value, between two solvers of one problem
+
+
+class Claim(NamedTuple):
+    claim: str
+    measurement: str
+    result: float
+    low: float
+    high: float
+    verdict: str
+
+
+def errors_table(trials: pd.DataFrame) -> pd.DataFrame:
+    """Each estimator's root-mean-square error at each number and length of trajectories."""
+    rows = [
+        (label, number, length, *_root_mean_square(_errors(trials, spec, (number, length))))
+        for label, spec in ESTIMATORS.items()
+        for number in NUMBERS
+        for length in LENGTHS
+    ]
+    return pd.DataFrame(
+        rows, columns=["estimator", "trajectories", "length", "rmse", "low", "high"]
+    )
+
+
+def training_table(trials: pd.DataFrame) -> pd.DataFrame:
+    """The minimax solver's mean distance from the exact solver's value."""
+    rows = [(p, passes, _gaps(trials, spec).mean()) for (p, passes), spec in SOLVERS.items()]
+    return pd.DataFrame(rows, columns=["p", "passes", "distance"])
+
+
+def claims_table(trials: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame([*_method_claims(trials), *_accuracy_claims(trials)])
+
+
+def _method_claims(trials: pd.DataFrame) -> Iterator[Claim]:
+    mean, low, high = stratified_interval([abs(_errors(trials, ORACLE, MOST))])
+    yield Claim(
+        "The true ratios turn the logged rewards into the value",
+        f"Their absolute error at {_cell(MOST)}, against {CLOSE}",
+        *(mean, low, high),
+        _verdict(low - CLOSE, high - CLOSE),
+    )
+    exact = ESTIMATORS[AGNOSTIC]
+    ratio_errors = [_rows(trials, exact, cell)["ratio_error"].to_numpy() for cell in (MOST, MIDDLE)]
+    yield _fall(
+        "The minimiser's Bellman residuals are the ratios",
+        f"Their error at {_cell(MOST)} minus that at {_cell(MIDDLE)}",
+        ratio_errors[0] - ratio_errors[1],
+    )
+    yield _fall(
+        "It needs no behaviour policy",
+        f"The error of state-action ratios at {_cell(MOST)} minus that at {_cell(MIDDLE)}",
+        abs(_errors(trials, exact, MOST)) - abs(_errors(trials, exact, MIDDLE)),
+    )
+    for p, claim in (2, "The Fenchel form has"), (1.5, "Another convex function gives"):
+        gap = float(_gaps(trials, SOLVERS[p, PASSES[-1]]).max())
+        measurement = f"Minimax at p = {p}: its largest distance from the exact solver"
+        verdict = "holds" if gap < SAME else "open"
+        yield Claim(f"{claim} the same solution", measurement, gap, np.nan, np.nan, verdict)
+
+
+def _accuracy_claims(trials: pd.DataFrame) -> Iterator[Claim]:
+    for label, spec in list(ESTIMATORS.items())[2:]:
+        for cell in LEAST, MIDDLE, MOST:
+            own, rival = (abs(_errors(trials, each, cell)) for each in (ESTIMATORS[DUALDICE], spec))
+            claim = f"It is more accurate than {label.lower()}"
+            yield _fall(claim, f"Its absolute error minus theirs at {_cell(cell)}", own - rival)
+
+
+def _fall(claim: str, measurement: str, differences: np.ndarray) -> Claim:
+    mean, low, high = stratified_interval([differences])
+    return Claim(claim, measurement, mean, low, high, _verdict(low, high))
+
+
+def _verdict(low: float, high: float) -> str:
+    """Of a claim that something is below zero."""
+    return "holds" if high < 0 else "reversed" if low > 0 else "open"
+
+
+def _root_mean_square(errors: np.ndarray) -> Interval:
+    """The interval is that of the mean square's logarithm, so that it stays above zero."""
+    mean, _, high = stratified_interval([errors**2])
+    factor = np.exp((high - mean) / mean / 2)
+    return Interval(mean**0.5, mean**0.5 / factor, mean**0.5 * factor)
+
+
+def _gaps(trials: pd.DataFrame, solver: str) -> np.ndarray:
+    own = _errors(trials, solver, MIDDLE)
+    return abs(own - _errors(trials, ESTIMATORS[AGNOSTIC], MIDDLE)[: len(own)])
+
+
+def _errors(trials: pd.DataFrame, spec: str, cell: tuple[int, int]) -> np.ndarray:
+    rows = _rows(trials, spec, cell)
+    return (rows["value"] - rows["true_value"]).to_numpy()
+
+
+def _rows(trials: pd.DataFrame, spec: str, cell: tuple[int, int]) -> pd.DataFrame:
+    wanted = trials[["estimator", "trajectories", "length"]] == [spec, *cell]
+    return trials[wanted.all(axis=1)].sort_values("seed")
+
+
+def _cell(cell: tuple[int, int]) -> str:
+    return "{} x {}".format(*cell)

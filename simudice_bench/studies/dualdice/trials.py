@@ -1,0 +1,90 @@
+"""The experiment's logs, its estimators, and the track that scores them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.draws import Draw
+from simudice_bench.data.origin import Origin
+from simudice_bench.envs.continuing_taxi import NAME, continuing_taxi
+from simudice_bench.harness.track import Grid
+from simudice_bench.mdp.sampling import sample_episodes
+from simudice_bench.mdp.task import Task
+from simudice_bench.ope import true_ratios
+from simudice_bench.seeding import stream
+from simudice_bench.studies.dualdice.policies import trained_policies
+from simudice_bench.tracks.estimators import EstimatorTrack, Targets
+
+GAMMA = 0.995
+NUMBERS = LENGTHS = (50, 100, 200, 400)  # of trajectories
+MIDDLE, MOST = (200, 200), (400, 400)  # number and length
+SOLVER_SEEDS = 3  # for the minimax solver, which is slow at this gamma
+
+DUALDICE, AGNOSTIC = "DualDICE", "DualDICE, state-action ratios"
+ESTIMATORS = {
+    DUALDICE: "dualdice-state",
+    AGNOSTIC: "dualdice",
+    "Stationary ratios": "stationary-ratios",
+    "Weighted importance sampling": "weighted-importance-sampling",
+    "Importance sampling": "importance-sampling",
+}
+ORACLE = f"{__name__}:with_true_ratios"
+PASSES = (10, 30, 100, 300, 1_000, 10_000)
+SOLVERS = {(p, n): f"dualdice-minimax[p={p},passes={n}]" for p in (2, 1.5) for n in PASSES}
+
+
+def with_true_ratios(data: Dataset, policy: np.ndarray, gamma: float) -> float:
+    """The weighted average that DualDICE aims at. It knows the environment, as no estimator may."""
+    weights = true_ratios(data, policy, gamma, NAME)[data.states, data.actions]
+    return float(np.average(data.rewards, weights=weights))
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    """The behaviour's logs, of one length and new for each seed."""
+
+    horizon: int
+    n_episodes = NUMBERS[-1]
+    environment = ""
+
+    @property
+    def id(self) -> str:
+        return f"dualdice/length-{self.horizon}"
+
+    @property
+    def checksum(self) -> str:
+        return repr(self)
+
+    def draw(self, seed: int) -> Draw:
+        task, behavior = continuing_taxi(), trained_policies()[0]
+        table, rng = task.table, stream(self.id, seed)
+        steps = sample_episodes(table, behavior, self.horizon, self.n_episodes, rng)
+        sizes = {"n_states": table.n_states, "n_actions": table.n_actions, "horizon": self.horizon}
+        return Draw(task, Dataset.unchecked(**steps._asdict(), **sizes, origin=Origin()), np.nan)
+
+
+class TaxiTrack(EstimatorTrack):
+    """One target, at the experiment's gamma."""
+
+    columns = replace(EstimatorTrack.columns, folder="estimates", case="", cases=("",))
+    gamma = GAMMA
+
+    def targets(self, task: Task, origin: Origin) -> Targets:
+        return Targets(trained_policies()[1][None], None)
+
+
+TAXI = TaxiTrack()
+
+
+def plan(seeds: int) -> dict[str, list[Grid]]:
+    """Each spec's grids."""
+    sources = {length: Trajectories(length) for length in LENGTHS}
+
+    def grid(numbers: tuple[int, ...], length: int, seeds: int) -> Grid:
+        return Grid(sources[length], TAXI.setting(sources[length]), numbers, seeds)
+
+    whole = [grid(NUMBERS, length, seeds) for length in LENGTHS]
+    few = [grid(MIDDLE[:1], MIDDLE[1], min(seeds, SOLVER_SEEDS))]
+    oracle = {ORACLE: [grid(MOST[:1], MOST[1], seeds)]}
+    return dict.fromkeys(ESTIMATORS.values(), whole) | dict.fromkeys(SOLVERS.values(), few) | oracle
