@@ -1,28 +1,76 @@
-"""How often exact DualDICE's 95% interval holds the true value. Run it with no arguments."""
+"""How often 95% return intervals hold the exact return, and how wide they are.
 
-import numpy as np
+`methods` compares the kinds of interval on `tuning`; `estimators` measures the default on `worlds`.
+Each world gives 200 episodes, and the target is half greedy on the optimal values, half uniform.
+Errors and widths are medians, over the span from the uniform policy's return to the optimum.
+"""
+
+import sys
+
+import pandas as pd
 
 import simudice_bench as sb
+from simudice_bench.data.suites import SUITES, id_parts
+from simudice_bench.mdp.dynamic_programming import optimal_values
 
-CASES = (("frozenlake-slippery", 50), ("frozenlake-slippery", 500), ("taxi", 200))
-SEEDS = range(1_000, 1_100)
-GAMMA = 0.95
+EPISODES = 200
+METHODS = {
+    "posterior (the default)": {},
+    "coindice": {"method": "coindice"},
+    "bootstrap": {"method": "bootstrap", "resamples": 100},
+}
 
 
-def main() -> None:
-    print("| Data | Episodes | Mean uncovered | Default | `widen=False` |\n|:--|--:|--:|--:|--:|")
-    for env, episodes in CASES:
-        origin = sb.collect_dataset(env, epsilon=0.4, episodes=1, seed=SEEDS[0]).origin
-        policy = sb.greedy_policy(origin.behavior_q, 0.2)
-        truth, rows = sb.ope.true_value(policy, env, GAMMA), []
-        for seed in SEEDS:
-            data = sb.collect_dataset(env, behavior=origin.behavior, episodes=episodes, seed=seed)
-            estimate = sb.ope.dualdice(data, policy, GAMMA)
-            intervals = [estimate.interval(widen=widen) for widen in (True, False)]
-            rows.append([estimate.uncovered, *(low <= truth <= high for low, high in intervals)])
-        shares = " | ".join(f"{share:.0%}" for share in np.mean(rows, axis=0))
-        print(f"| {env} | {episodes} | {shares} |", flush=True)
+def cases(suite, seeds):
+    for dataset_id in SUITES[suite]:
+        for seed in seeds:
+            data = sb.load_dataset(dataset_id, seed=seed)
+            task = sb.make_task(data)
+            q = optimal_values(task.table, task.horizon)
+            policy, uniform = sb.greedy_policy(q, 0.5), sb.greedy_policy(q, 1)
+            truth, floor = (sb.evaluate(each, task).expected_return for each in (policy, uniform))
+            sample = data.sample(EPISODES, seed)
+            yield id_parts(dataset_id)[0], sample, policy, truth, task.optimum - floor
+
+
+def measured(estimate, truth, span, **options):
+    low, high = estimate.return_interval(**options)
+    return {
+        "coverage": low - 1e-9 <= truth <= high + 1e-9,
+        "error": abs(estimate.expected_return - truth) / span,
+        "width": (high - low) / span,
+    }
+
+
+def show(frame, by):
+    figures = {"coverage": "mean", "error": "median", "width": "median"}
+    print(frame.groupby(by, sort=False).agg(figures).round(3), end="\n\n")
+
+
+def methods():
+    rows = []
+    for _, data, policy, truth, span in cases("tuning", range(10, 14)):  # not those tuned on
+        estimate = sb.ope.model_based(data, policy, gamma=1)
+        for name, options in METHODS.items():
+            for widen in True, False:
+                row = measured(estimate, truth, span, widen=widen, **options)
+                rows.append({"method": name, "widen": widen} | row)
+    show(pd.DataFrame(rows), ["method", "widen"])
+
+
+def estimators():
+    names = [name for name in sb.ope.ESTIMATORS if "neural" not in name]
+    frame = pd.DataFrame(
+        {"estimator": name, "family": family}
+        | measured(sb.ope.estimate(name, data, policy, gamma=1), truth, span)
+        for family, data, policy, truth, span in cases("worlds", range(10))
+        for name in names
+    )
+    show(frame, "estimator")
+    show(frame[frame["estimator"] == "model-based"], "family")
 
 
 if __name__ == "__main__":
-    main()
+    for job in methods, estimators:
+        if job.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            job()

@@ -16,8 +16,11 @@ from simudice_bench.ope.problem import Problem
 from simudice_bench.ope.tally import Tally
 
 BORROWED = 1.0  # steps' worth of the other pairs' variance that each pair's is mixed with
-LEAST_SHARE = 0.075  # of the uncovered mass's worst case, for each standard deviation of the level
-SHARPNESS = 6  # how late that share rises to the whole
+# For the fall and for the rise. A stand-in is an action that the behaviour chose, so it flatters
+# an unseen one far more often than it wrongs it.
+LEAST_SHARES = np.array([0.15, 0.05])
+SHARPNESS = np.array([6, 20])  # how late doubt brings in the whole range of the rewards
+TUNED_Z = 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +35,13 @@ class Sensitivity:
         np.ndarray
     )  # (2, V * A) by the chance of the worst outcome seen anywhere, and the best
     start_extremes: np.ndarray  # (2,) by the chance of the worst start state, and the best
-    gaps: np.ndarray  # (2,) the change if the uncovered mass earns the least, and the most
-    doubt: float  # from 0, if unseen pairs are just the rarest, to 1, if nothing seen is like them
+    gaps: np.ndarray  # (2,) the fall if the uncovered mass earns the least; the rise, if the most
+    likely_gaps: np.ndarray  # (2,) as much of these as a 95% interval allows for
 
     def __sub__(self, other: "Sensitivity") -> "Sensitivity":
         parts = {f.name: getattr(self, f.name) - getattr(other, f.name) for f in fields(self)}
-        parts |= {"gaps": self.gaps - other.gaps[::-1], "doubt": max(self.doubt, other.doubt)}
+        for name in "gaps", "likely_gaps":
+            parts[name] = getattr(self, name) + getattr(other, name)[::-1]
         return Sensitivity(**parts)
 
 
@@ -46,7 +50,9 @@ def sensitivity_of(problem: Problem) -> Sensitivity:
     centre = chain.expected_return
     values = chain.values[:, model.seen.any(axis=1)]
     ends = np.array([values.min(axis=1), values.max(axis=1)])
-    bounds = problem.chain.expected_return + possible_returns(problem) @ problem.departures.sum(1)
+    raw, departures = problem.chain.expected_return, problem.departures.sum(axis=1)
+    gaps = ((raw + possible_returns(problem) @ departures - centre) * [-1, 1]).clip(min=0)
+    to_worst_state = centre - raw - ends[0, :-1] @ departures
     return Sensitivity(
         expected_return=centre,
         starts=chain.values[0],
@@ -54,8 +60,8 @@ def sensitivity_of(problem: Problem) -> Sensitivity:
         outcomes=chain.slopes,
         extremes=_extremes(problem, chain, ends[:, 1:]),
         start_extremes=ends[:, 0],
-        gaps=bounds - centre,
-        doubt=_doubt(problem),
+        gaps=gaps,
+        likely_gaps=_likely_gaps(problem, gaps, to_worst_state),
     )
 
 
@@ -69,13 +75,20 @@ def _extremes(problem: Problem, chain: Chain, values: np.ndarray) -> np.ndarray:
     return np.array([chain.by_pair(chain.visits * each[:, None]).ravel() for each in targets])
 
 
-def _doubt(problem: Problem) -> float:
-    """Where chance alone hid pairs, the policy also meets pairs that were seen just once."""
-    if problem.tally.reward_range == (0, 0):
-        return 1.0  # any reward lies in what was not seen
-    visits, counts = problem.chain.occupancy.clip(min=0), problem.model.counts
-    unseen, once = visits[counts == 0].sum(), visits[counts == 1].sum()
-    return max(problem.uncovered, float(unseen / (unseen + once)) if unseen else 0.0)
+def _likely_gaps(problem: Problem, gaps: np.ndarray, to_worst_state: float) -> np.ndarray:
+    departures, counts = problem.departures.sum(axis=0), problem.model.counts
+    if not departures.any() or problem.tally.reward_range == (0, 0):
+        return gaps  # any reward lies in what was not seen
+    # Where chance alone hid pairs, the policy also meets pairs that were seen just once.
+    visits = problem.chain.occupancy.clip(min=0)
+    doubt = max(
+        problem.uncovered, departures.sum() / (departures.sum() + visits[counts == 1].sum())
+    )
+    # An action never tried, where all the others were tried often, was probably avoided.
+    rarest = np.where(counts, counts, np.inf).min(axis=1)
+    avoided = np.average(np.where(rarest < np.inf, 1 - 1 / rarest, 0), weights=departures)
+    least = min(1, LEAST_SHARES[0] + avoided) * to_worst_state, LEAST_SHARES[1] * gaps[1]
+    return np.maximum(doubt**SHARPNESS * gaps, least)
 
 
 def deviation(tally: Tally, slope: Sensitivity) -> float:
@@ -108,5 +121,4 @@ def unseen_outcomes(tally: Tally, slope: Sensitivity, level: float) -> np.ndarra
 
 def unseen_pairs(slope: Sensitivity, z: float) -> np.ndarray:
     """(2,) the fall and the rise if the unseen pairs are not like their stand-ins."""
-    share = max(LEAST_SHARE * z, slope.doubt**SHARPNESS)
-    return share * (slope.gaps * [-1, 1]).clip(min=0)
+    return np.minimum(slope.likely_gaps * max(1, z / TUNED_Z), slope.gaps)

@@ -60,36 +60,36 @@ def claims_table(trials: pd.DataFrame) -> pd.DataFrame:
 def _method_claims(trials: pd.DataFrame) -> Iterator[Claim]:
     mean, low, high = stratified_interval([abs(_errors(trials, ORACLE, MOST))])
     yield Claim(
-        "The true ratios turn the logged rewards into the value",
-        f"Their absolute error at {_cell(MOST)}, against {CLOSE}",
+        "True ratios give the value",
+        f"Error at {_cell(MOST)}, under {CLOSE}",
         *(mean, low, high),
         _verdict(low - CLOSE, high - CLOSE),
     )
     exact = ESTIMATORS[AGNOSTIC]
     ratio_errors = [_rows(trials, exact, cell)["ratio_error"].to_numpy() for cell in (MOST, MIDDLE)]
     yield _fall(
-        "The minimiser's Bellman residuals are the ratios",
-        f"Their error at {_cell(MOST)} minus that at {_cell(MIDDLE)}",
+        "Its residuals are the ratios",
+        f"Ratio error, {_cell(MOST)} minus {_cell(MIDDLE)}",
         ratio_errors[0] - ratio_errors[1],
     )
     yield _fall(
         "It needs no behaviour policy",
-        f"The error of state-action ratios at {_cell(MOST)} minus that at {_cell(MIDDLE)}",
+        f"Error, {_cell(MOST)} minus {_cell(MIDDLE)}",
         abs(_errors(trials, exact, MOST)) - abs(_errors(trials, exact, MIDDLE)),
     )
-    for p, claim in (2, "The Fenchel form has"), (1.5, "Another convex function gives"):
+    for p, claim in (2, "The Fenchel form"), (1.5, "Any convex function"):
         gap = float(_gaps(trials, SOLVERS[p, PASSES[-1]]).max())
-        measurement = f"Minimax at p = {p}: its largest distance from the exact solver"
+        measurement = f"Minimax (p = {p}) against exact"
         verdict = "holds" if gap < SAME else "open"
-        yield Claim(f"{claim} the same solution", measurement, gap, np.nan, np.nan, verdict)
+        yield Claim(f"{claim} will do", measurement, gap, np.nan, np.nan, verdict)
 
 
 def _accuracy_claims(trials: pd.DataFrame) -> Iterator[Claim]:
     for label, spec in list(ESTIMATORS.items())[2:]:
         for cell in LEAST, MIDDLE, MOST:
             own, rival = (abs(_errors(trials, each, cell)) for each in (ESTIMATORS[DUALDICE], spec))
-            claim = f"It is more accurate than {label.lower()}"
-            yield _fall(claim, f"Its absolute error minus theirs at {_cell(cell)}", own - rival)
+            claim = f"It beats {label.lower()}"
+            yield _fall(claim, f"Error minus theirs at {_cell(cell)}", own - rival)
 
 
 def _fall(claim: str, measurement: str, differences: np.ndarray) -> Claim:

@@ -16,7 +16,7 @@ from simudice_bench.studies.running import run_study
 
 PAGE = "dualdice.md"
 SEEDS = 50
-_HEADING = "The claims of DualDICE's slides. 200 x 400 means 200 trajectories of 400 steps."
+_HEADING = "The claims of DualDICE's slides. Errors are absolute; 50 x 100 is trajectories x steps."
 _PAGE = """\
 # DualDICE on the continuing Taxi, reproduced
 
@@ -92,7 +92,7 @@ def _figure(errors: pd.DataFrame, along: str, across: str, title: str) -> str:
             for name, rows in own.groupby("estimator", sort=False)
         ]
         panels.append(Panel(title.format(fixed), x, y, lines))
-    return svg(draw(panels, columns=4))
+    return svg(draw(panels, columns=2))
 
 
 def _training_figure(training: pd.DataFrame) -> str:
