@@ -37,6 +37,8 @@ from .report.results import load_results as load_results
 from .runs.benchmark import benchmark as benchmark
 from .runs.benchmark import benchmark_ope as benchmark_ope
 from .runs.search import Search as Search
+from .runs.selection.choice import Choice as Choice
+from .runs.selection.select import select as select
 from .runs.tune import tune as tune
 from .tracks.agent_checks import check_agent as check_agent
 from .tracks.agents import make_agent as make_agent

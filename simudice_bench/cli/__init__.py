@@ -14,6 +14,7 @@ from simudice_bench.cli import (
     evaluate,
     explain,
     figure,
+    fit,
     importing,
     minigrid,
     ope,
@@ -43,6 +44,7 @@ app.command()(tune.tune)
 app.command()(reproduce.reproduce)
 app.command()(ope.ope)
 app.command()(evaluate.evaluate)
+app.command()(fit.fit)
 datasets.app.command()(minigrid.rebuild_minigrid)
 app.add_typer(agents.app, name="agents")
 datasets.app.command("import")(importing.import_log)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from simudice_bench.cli.dataset_options import Overwrite, report_written
 from simudice_bench.data.importing.columns import USUAL_NAMES
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def import_log(
     last_row_terminates: LastRowTerminates = False,
     horizon: Horizon = None,
     encoding: Encoding = "utf-8",
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the id.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Store a log file of your own as a Minari dataset.
 
@@ -70,7 +71,7 @@ def import_log(
     data, _ = open_log(file, context.params)
     with _working(f"Writing {data.n_episodes:,} episodes"):
         data.save(dataset_id, overwrite=overwrite)
-    print(f"Wrote {dataset_id} to {dataset_folder(dataset_id)}.")
+    report_written(data, dataset_folder(dataset_id))
 
 
 def open_log(file: Path, options: dict[str, Any]) -> tuple["Dataset", "Log"]:

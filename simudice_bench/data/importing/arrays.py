@@ -48,7 +48,9 @@ def understand_arrays(
         size = "n_actions" if name == "action_labels" else "n_states"
         if size in arrays and np.shape(arrays.get(name))[:1] == (fields[size],):
             fields[name] = np.array(arrays[name])
-    return replace(log, fields=fields)
+    return replace(
+        log, fields=fields, state_columns={} if features is not None else log.state_columns
+    )
 
 
 def _as_dictionary(arrays: Any) -> dict[str, Any]:

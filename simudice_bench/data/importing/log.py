@@ -35,7 +35,7 @@ class Log:
 
     fields: dict[str, Any]  # of a `Dataset`
     columns: Columns  # by role
-    state_parts: dict[str, np.ndarray]  # (S,) the labels in each of the state's columns, if several
+    state_columns: dict[str, np.ndarray]  # (S,) the labels in each; none if the numbers are ours
     notes: list[str]  # what the user should know about how it was read
     warning: str | None  # the note that Python callers get too
 
@@ -74,6 +74,8 @@ def understand(rows: Rows, horizon: int | None = None, last_row_terminates: bool
         rows, number_labels(rows, "action"), "action"
     )
     parts = dict(zip(map(str, rows.columns["state"]), found.parts, strict=True))
+    if "n_states" in rows.columns and len(parts) == 1:
+        parts = {}
     del found  # its numbers take as much memory as the states
     _require(rows, "state", states == MISSING)
     if n_states * n_actions > MAX_PAIRS:
@@ -132,7 +134,7 @@ def understand(rows: Rows, horizon: int | None = None, last_row_terminates: bool
     # With a flag column, the user has said that those episodes did not end.
     warning = None if rows.columns.keys() & {"terminated", "truncated", "done"} else lost
     columns = {role: rows.columns[role] for role in (*USUAL_NAMES, "done") if role in rows.columns}
-    return Log(fields, columns, parts if len(parts) > 1 else {}, notes, warning)
+    return Log(fields, columns, parts, notes, warning)
 
 
 def _without_empty_rows(rows: Rows) -> Rows:

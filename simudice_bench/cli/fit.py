@@ -1,0 +1,126 @@
+"""`simudice-bench fit`"""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from simudice_bench.cli import importing as logs
+from simudice_bench.cli.dataset_options import Overwrite
+from simudice_bench.cli.run import Agents
+from simudice_bench.cli.terminal import print_table
+from simudice_bench.errors import BenchError
+
+if TYPE_CHECKING:
+    from simudice_bench.data.dataset import Dataset
+    from simudice_bench.runs.selection.choice import Choice
+
+
+def fit(
+    context: typer.Context,
+    source: Annotated[
+        str, typer.Argument(metavar="DATASET_OR_FILE", help="A log file, or a dataset's id.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="Write the policy: NAME.csv to read, NAME.npy to evaluate.")
+    ] = None,
+    agents: Agents = None,
+    seed: Annotated[int, typer.Option(help="Splits the episodes in two.")] = 0,
+    state: logs.State = None,
+    action: logs.Action = None,
+    reward: logs.Reward = None,
+    next_state: logs.NextState = None,
+    episode: logs.Episode = None,
+    step: logs.Step = None,
+    terminated: logs.Terminated = None,
+    truncated: logs.Truncated = None,
+    propensity: logs.Propensity = None,
+    last_row_terminates: logs.LastRowTerminates = False,
+    horizon: logs.Horizon = None,
+    encoding: logs.Encoding = "utf-8",
+    overwrite: Overwrite = False,
+) -> None:
+    """Find a policy for logged data, and estimate its return. No simulator is needed.
+
+    Each agent is judged on episodes that it was not fitted on. By default they are the built-in
+    tabular agents and `behavior`, which copies the logged actions.
+    """
+    from simudice_bench.data.policy_file import policy_path, policy_table, write_policy
+    from simudice_bench.runs.selection.select import select
+
+    file = Path(source)
+    if out is not None:
+        if out.exists() and file.exists() and out.samefile(file):
+            raise BenchError(f"--out {out} would replace the log itself. Use another name.")
+        policy_path(out, overwrite)
+    if file.is_file() or not re.search(r"-v\d+(\+\w+)?$", source):
+        data, log = logs.open_log(file, context.params)
+        headings = log.state_columns, " | ".join(map(str, log.columns["action"]))
+    else:
+        data, headings = _open_dataset(source, context.params), ({}, "action")
+    choice = select(data, agents or None, seed)
+    _print_choice(choice)
+    if out is None:
+        print("Add --out policy.csv to write the policy.")
+        return
+    table = policy_table(choice.policy, data, *headings)
+    write_policy(policy_path(out, overwrite), choice.policy, table)
+    visits, thin = (table.iloc[:, place - data.n_actions] for place in (-3, -1))
+    print(
+        f"Wrote {out}. The data is too thin to trust in {thin.sum():,} of its {len(table):,} rows, "
+        f"where {visits[thin].sum() / visits.sum():.0%} of the logged steps were taken."
+    )
+
+
+def _open_dataset(dataset_id: str, options: dict) -> "Dataset":
+    from dataclasses import replace
+
+    from simudice_bench.data.loading import load_dataset
+
+    if logs.named_columns(options) or options["last_row_terminates"]:
+        raise BenchError(f"{dataset_id} is a dataset, not a file. Drop the options for columns.")
+    data = load_dataset(dataset_id)
+    if options["horizon"] is not None:
+        data = replace(data, horizon=options["horizon"])
+    logs.print_summary(dataset_id, data)
+    return data
+
+
+def _print_choice(choice: "Choice") -> None:
+    from simudice_bench.report.tables import Cell, Table
+
+    def figure(value: float) -> Cell:
+        return Cell(choice.text(value), value)
+
+    def span(low: float, high: float) -> str:
+        return f"{choice.text(low)} to {choice.text(high)}"
+
+    failed = choice.table.error != ""
+    rows = [
+        [
+            Cell(row.agent + " (chosen)" * row.chosen),
+            figure(row.expected_return),
+            Cell(span(row.low, row.high), row.low),
+            figure(row.in_sample),
+        ]
+        for row in choice.table[~failed].itertuples()
+    ]
+    print()
+    print_table(Table(["Agent", "Held-out return", "95% interval", "On its own data"], rows))
+    for row in choice.table[failed].itertuples():
+        print(f"{row.agent} failed: {row.error}")
+    print()
+    if (leader := choice.table.iloc[0]).expected_return > choice.expected_return:
+        print(f"{leader.agent} does not lead by enough to rule out chance.")
+    logged, behavior = map(choice.text, (choice.logged_return, choice.behavior.expected_return))
+    print(
+        f"Chosen: {choice.agent}. Estimated return {choice.text(choice.expected_return)} "
+        f"(95% interval {span(choice.low, choice.high)}); logged return {logged}."
+    )
+    if behavior != logged:
+        print(
+            "Some logged episodes stop early. Over all "
+            f"{choice.data.horizon:,} steps, the logged behaviour would earn about {behavior}."
+        )
+    print(choice.verdict)
