@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +27,8 @@ def examples():
 def test_examples_run(page, here):
     """Python blocks run as one script. One that opens with `# name.py` is saved as that file."""
     script, commands = [], []
+    for example in re.findall(r"\]\((examples/\w+\.csv)\)", page.read_text("utf-8")):
+        shutil.copy(page.parent / example, here)
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "console":
             commands += re.findall(r"^\$ simudice-bench (.*)", code, re.MULTILINE)
