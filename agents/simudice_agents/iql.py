@@ -41,8 +41,8 @@ class IQL:
     """Implicit Q-learning: expectile backups, then weighted cloning (Kostrikov et al., 2022)."""
 
     gamma: float = 0.99
-    expectile: float = 0.7
-    temperature: float = 3.0  # as the authors name it: higher is greedier
+    expectile: float = 0.99
+    temperature: float = 0.01  # as the authors name it: higher is greedier
     unseen: str = "uniform"
 
     tuning: ClassVar = TUNED

@@ -30,7 +30,7 @@ class MOReL:
     """Plan in a model where rarely seen pairs lead to a bad halt (Kidambi et al., 2020)."""
 
     gamma: float = 0.99
-    threshold: int = 2
+    threshold: int = 3
     penalty: float = 0.0
     unseen: str = "uniform"
 

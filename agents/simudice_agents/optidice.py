@@ -11,7 +11,7 @@ lead to an absorbing state that the divergence counts, and a state that the opti
 avoids takes the empirical model's best action.
 
 Deviations:
-- Conjugate gradients solve each Newton step, so no S x S matrix is formed.
+- Conjugate gradients solve each Newton step, so no dense S x S matrix is formed.
 - The behaviour is not given, so it is estimated as N(s, a) / N(s).
 - Rewards are divided by the largest in size, so that one `alpha` suits any unit.
 - In a state without data, nu is fixed at `dead_end_value`.
@@ -33,13 +33,10 @@ from simudice_agents.empirical import (
     reward_scale,
     solve,
 )
+from simudice_agents.optidice_dual import TOLERANCE, optimal_ratios
 from simudice_agents.visited import UNSEEN, Visited, check_unseen
 
 MIN_ALPHA = 1e-4  # below it, Newton's method can stall
-MAX_NEWTON_STEPS = 2_000
-MAX_CG_STEPS = 300
-TOLERANCE = 1e-4  # a state's imbalance of flow, as a share of its occupancy in the data
-RIDGE = 1e-2  # curvature granted to pairs with w = 0, which keeps each step finite
 
 
 @dataclass(frozen=True)
@@ -94,9 +91,7 @@ class OptiDICE:
         rows = pairs, pairs // data.n_actions, *continuations(model, self.gamma)
         source = (1 - self.gamma) * model.start
         ratios = np.zeros(logged.shape)
-        ratios.flat[pairs], imbalance = _minimise(rows, margins, logged.ravel()[pairs], source)
-        if not imbalance < 1e-3:
-            raise sb.BenchError("OptiDICE did not converge. Raise alpha or lower gamma.")
+        ratios.flat[pairs] = optimal_ratios(rows, margins, logged.ravel()[pairs], source)
         return ratios
 
 
@@ -115,90 +110,3 @@ def _with_absorbing_state(model: sb.EmpiricalModel) -> sb.EmpiricalModel:
         counts=np.vstack([model.counts, np.eye(1, model.n_actions, dtype=np.int64)]),
         outcome_counts=np.append(model.outcome_counts, 1),
     )
-
-
-@sb.compiled
-def _minimise(rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.ndarray) -> tuple:
-    """Newton's method on L, whose gradient is each state's inflow less its outflow.
-
-    `margins` is w before its cut at zero, and follows nu, which is in units of alpha.
-    Returns w and the total imbalance left.
-    """
-    n_states, states = len(source), rows[1]
-    mass = _by_state(states, logged, n_states)
-    free = mass > 0
-    for _ in range(MAX_NEWTON_STEPS):
-        gradient = (source + _net_inflow(rows, logged * np.maximum(margins, 0), n_states)) * free
-        if (np.abs(gradient) <= TOLERANCE * mass).all():
-            break
-        step = _newton_step(rows, logged * ((margins > 0) + RIDGE), gradient)
-        shifts = _differences(rows, step)
-        margins += _step_size(margins, shifts, logged, (source * step).sum()) * shifts
-    return np.maximum(margins, 0), np.abs(gradient).sum()
-
-
-@sb.compiled
-def _newton_step(rows: tuple, curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-    """Conjugate gradients, with each state scaled by its own pairs' curvature."""
-    n_states = len(gradient)
-    own = _by_state(rows[1], curvature, n_states)
-    scaling = (own > 0) / (own + 1e-300)
-    step, residual = np.zeros(n_states), -gradient
-    direction = scaling * residual
-    size = first_size = (residual * direction).sum()
-    for _ in range(MAX_CG_STEPS):
-        product = _net_inflow(rows, curvature * _differences(rows, direction), n_states)
-        length = size / (direction * product).sum()
-        step += length * direction
-        residual -= length * product
-        last_size, size = size, (residual * scaling * residual).sum()
-        if size < 1e-2 * first_size:
-            break
-        direction = scaling * residual + size / last_size * direction
-    return step
-
-
-@sb.compiled
-def _step_size(margins: np.ndarray, shifts: np.ndarray, logged: np.ndarray, drift: float) -> float:
-    """The first of 1, 1/2, 1/4, ... at which L is not rising, to within rounding."""
-    size = 1.0
-    start = drift + (logged * np.maximum(margins, 0) * shifts).sum()
-    while size > 1e-9:
-        slope = drift + (logged * np.maximum(margins + size * shifts, 0) * shifts).sum()
-        if slope <= -1e-3 * start:
-            break
-        size /= 2
-    return size
-
-
-@sb.compiled
-def _differences(rows: tuple, nu: np.ndarray) -> np.ndarray:
-    """gamma * E[nu(s')] - nu(s) for each pair."""
-    pairs, states, offsets, next_states, weights = rows
-    differences = np.empty(len(pairs))
-    for i, pair in enumerate(pairs):
-        total = -nu[states[i]]
-        for k in range(offsets[pair], offsets[pair + 1]):
-            total += weights[k] * nu[next_states[k]]
-        differences[i] = total
-    return differences
-
-
-@sb.compiled
-def _net_inflow(rows: tuple, flows: np.ndarray, n_states: int) -> np.ndarray:
-    """The transpose of `_differences`: each state's discounted inflow less its outflow."""
-    pairs, states, offsets, next_states, weights = rows
-    net = np.zeros(n_states)
-    for i, pair in enumerate(pairs):
-        net[states[i]] -= flows[i]
-        for k in range(offsets[pair], offsets[pair + 1]):
-            net[next_states[k]] += weights[k] * flows[i]
-    return net
-
-
-@sb.compiled
-def _by_state(states: np.ndarray, values: np.ndarray, n_states: int) -> np.ndarray:
-    totals = np.zeros(n_states)
-    for i, state in enumerate(states):
-        totals[state] += values[i]
-    return totals

@@ -15,6 +15,9 @@ from simudice_agents.visited import UNSEEN, Visited, check_unseen
 class TunedSimuDICE(SimuDICE):
     """SimuDICE (Brița, 2024), with its settings searched as the baselines' were."""
 
+    alpha: float = 0.03
+    planning_steps: int = 50
+    scale_ratios: bool = True
     unseen: str = "uniform"
 
     tuning: ClassVar = TUNED

@@ -29,7 +29,7 @@ class SoftSPIBB:
     """Leave the behaviour as far as a budget of uncertainty allows (Nadjahi et al., 2019)."""
 
     gamma: float = 0.99
-    epsilon: float = 1.0
+    epsilon: float = 0.5
     delta: float = 1.0
     lower: bool = True
     unseen: str = "uniform"

@@ -29,8 +29,8 @@ VARIANTS = ("pi_leq_b", "pi_b")
 class SPIBB:
     """Stay with the behaviour on rare pairs, and plan over the rest (Laroche et al., 2019)."""
 
-    gamma: float = 0.99
-    threshold: int = 2
+    gamma: float = 0.995
+    threshold: int = 3
     variant: str = "pi_leq_b"
     unseen: str = "uniform"
 

@@ -20,7 +20,7 @@ from simudice_agents.visited import UNSEEN, Visited, check_unseen
 class ValueIteration:
     """The optimal policy of the empirical model, over seen pairs (Bellman, 1957)."""
 
-    gamma: float = 0.995
+    gamma: float = 0.986
     unseen: str = "uniform"
 
     tuning: ClassVar = TUNED

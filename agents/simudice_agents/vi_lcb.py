@@ -31,7 +31,7 @@ class VILCB:
     """Value iteration with a penalty on rarely seen pairs (Rashidinejad et al., 2021)."""
 
     gamma: float = 0.99
-    penalty: float = 0.01
+    penalty: float = 0.003
     unseen: str = "uniform"
 
     tuning: ClassVar = TUNED

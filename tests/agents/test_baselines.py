@@ -6,7 +6,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit, softmax
 
 import simudice_bench as sb
-from simudice_agents import optidice
+from simudice_agents import optidice_dual
 from simudice_agents.empirical import dead_end_value, normalised, solve
 from simudice_agents.policy_iteration import iterate_policy
 from simudice_agents.visited import Visited
@@ -146,8 +146,16 @@ def test_optidice_on_two_arms(alpha, expected):
     np.testing.assert_allclose(policy[0], expected, atol=1e-3)
 
 
-@given(st.integers(0, 1_000), st.sampled_from([0.02, 1]))
-def test_optidice_against_a_solver_of_the_primal(seed, alpha):
+def stalled(*_):
+    return None, np.inf
+
+
+@given(
+    st.integers(0, 1_000),
+    st.sampled_from([0.02, 1]),
+    st.sampled_from(["_newton", "_interior_point"]),
+)
+def test_optidice_against_a_solver_of_the_primal(seed, alpha, left_out):
     data = random_data(seed)
     model = sb.empirical_model(data)
     seen, known = model.seen, model.seen.any(axis=1)
@@ -165,13 +173,25 @@ def test_optidice_against_a_solver_of_the_primal(seed, alpha):
         tol=1e-12,
     )
     q = solve(model, model.mean_rewards, 0.8, dead_end_value(data, 0.8))
-    ratios = sb.make_agent("optidice", alpha=alpha, gamma=0.8).ratios(data, model, q)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(optidice_dual, left_out, stalled)
+        ratios = sb.make_agent("optidice", alpha=alpha, gamma=0.8).ratios(data, model, q)
     np.testing.assert_allclose(ratios[seen] * logged, best.x, atol=2e-4)
 
 
+def test_optidice_where_newtons_method_stalls():
+    data = sb.load_dataset("simudice/balance/epsilon-v0", seed=2).sample(500, 2)
+    model = sb.empirical_model(data)
+    q = solve(model, model.mean_rewards, 0.995, 0)
+    ratios = sb.make_agent("optidice", gamma=0.995, alpha=0.0006).ratios(data, model, q)
+    claimed = ratios * sb.occupancy(model, normalised(model.counts), 0.995)
+    reached = sb.occupancy(model, normalised(ratios * model.counts), 0.995) * model.seen
+    np.testing.assert_allclose(claimed, reached, atol=1e-4)
+
+
 def test_optidice_refuses_an_unconverged_answer(monkeypatch):
-    monkeypatch.setattr(optidice, "MAX_NEWTON_STEPS", 1)
-    monkeypatch.setattr(optidice, "_minimise", optidice._minimise.py_func)
+    monkeypatch.setattr(optidice_dual, "_newton", stalled)
+    monkeypatch.setattr(optidice_dual, "MAX_INTERIOR_STEPS", 1)
     with pytest.raises(sb.BenchError, match="did not converge"):
         fit("optidice", random_data(0), alpha=0.1)
 

@@ -1,0 +1,143 @@
+"""Minimising OptiDICE's dual L(nu), whose gradient is each state's inflow less its outflow.
+
+`rows` holds the pairs, their states, and the model's `continuations`. `margins` is w before its cut
+at zero, and follows nu, which is in units of alpha. `logged` is d_D, and `source` the start's flow.
+"""
+
+import numpy as np
+
+import simudice_bench as sb
+
+MAX_NEWTON_STEPS = 2_000
+MAX_CG_STEPS = 300
+TOLERANCE = 1e-4  # a state's imbalance of flow, as a share of its occupancy in the data
+RIDGE = 1e-2  # curvature granted to pairs with w = 0, which keeps each step finite
+MOST_IMBALANCE = 1e-3  # in all, for an answer to count
+MAX_INTERIOR_STEPS = 200
+
+
+def optimal_ratios(
+    rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.ndarray
+) -> np.ndarray:
+    """w for each pair.
+
+    Newton's method needs no matrix, and nearly always does. It crawls where the best occupancy
+    circles for ever among states that the data rarely visits, so that w reaches thousands.
+    """
+    for minimise in (_newton, _interior_point):
+        ratios, imbalance = minimise(rows, margins.copy(), logged, source)
+        if imbalance < MOST_IMBALANCE:
+            return ratios
+    raise sb.BenchError("OptiDICE did not converge. Raise alpha or lower gamma.")
+
+
+def _interior_point(
+    rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.ndarray
+) -> tuple:
+    """Primal-dual steps, which keep w - slack = margins while w * slack falls to zero."""
+    from scipy import sparse  # slow to import
+    from scipy.sparse.linalg import spsolve
+
+    pairs, states, offsets, next_states, weights = rows
+    free, shape = np.unique(states), (len(offsets) - 1, len(source))
+    onward = sparse.csr_array((weights, next_states, offsets), shape)[pairs]
+    differences = (onward - sparse.eye_array(len(source), format="csr")[states])[:, free]
+    ratios, slack = np.ones(len(pairs)), 1 + np.abs(margins)
+    for _ in range(MAX_INTERIOR_STEPS):
+        gap, share = (ratios * slack).mean(), ratios / (ratios + slack)
+        if gap < 1e-10:
+            break
+        pull = margins - ratios + 0.2 * gap / ratios
+        curvature = differences.T @ sparse.diags_array(logged * share) @ differences
+        imbalances = source[free] + differences.T @ (logged * (ratios + share * pull))
+        shifts = differences @ spsolve(curvature.tocsc(), -imbalances)
+        ratio_step = share * (shifts + pull)
+        slack_step = (0.2 * gap - slack * ratio_step) / ratios - slack
+        size = 1 / max(1, 1.01 * (-ratio_step / ratios).max(), 1.01 * (-slack_step / slack).max())
+        ratios, slack = ratios + size * ratio_step, slack + size * slack_step
+        margins = margins + size * shifts
+    ratios = np.where(ratios > slack, ratios, 0.0)
+    return ratios, np.abs(source[free] + differences.T @ (logged * ratios)).sum()
+
+
+@sb.compiled
+def _newton(rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.ndarray) -> tuple:
+    """w, and the total imbalance left."""
+    n_states, states = len(source), rows[1]
+    mass = _by_state(states, logged, n_states)
+    free = mass > 0
+    for _ in range(MAX_NEWTON_STEPS):
+        gradient = (source + _net_inflow(rows, logged * np.maximum(margins, 0), n_states)) * free
+        if (np.abs(gradient) <= TOLERANCE * mass).all():
+            break
+        step = _newton_step(rows, logged * ((margins > 0) + RIDGE), gradient)
+        shifts = _differences(rows, step)
+        margins += _step_size(margins, shifts, logged, (source * step).sum()) * shifts
+    return np.maximum(margins, 0), np.abs(gradient).sum()
+
+
+@sb.compiled
+def _newton_step(rows: tuple, curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+    """Conjugate gradients, with each state scaled by its own pairs' curvature."""
+    n_states = len(gradient)
+    own = _by_state(rows[1], curvature, n_states)
+    scaling = (own > 0) / (own + 1e-300)
+    step, residual = np.zeros(n_states), -gradient
+    direction = scaling * residual
+    size = first_size = (residual * direction).sum()
+    for _ in range(MAX_CG_STEPS):
+        product = _net_inflow(rows, curvature * _differences(rows, direction), n_states)
+        length = size / (direction * product).sum()
+        step += length * direction
+        residual -= length * product
+        last_size, size = size, (residual * scaling * residual).sum()
+        if size < 1e-2 * first_size:
+            break
+        direction = scaling * residual + size / last_size * direction
+    return step
+
+
+@sb.compiled
+def _step_size(margins: np.ndarray, shifts: np.ndarray, logged: np.ndarray, drift: float) -> float:
+    """The first of 1, 1/2, 1/4, ... at which L is not rising, to within rounding."""
+    size = 1.0
+    start = drift + (logged * np.maximum(margins, 0) * shifts).sum()
+    while size > 1e-9:
+        slope = drift + (logged * np.maximum(margins + size * shifts, 0) * shifts).sum()
+        if slope <= -1e-3 * start:
+            break
+        size /= 2
+    return size
+
+
+@sb.compiled
+def _differences(rows: tuple, nu: np.ndarray) -> np.ndarray:
+    """gamma * E[nu(s')] - nu(s) for each pair."""
+    pairs, states, offsets, next_states, weights = rows
+    differences = np.empty(len(pairs))
+    for i, pair in enumerate(pairs):
+        total = -nu[states[i]]
+        for k in range(offsets[pair], offsets[pair + 1]):
+            total += weights[k] * nu[next_states[k]]
+        differences[i] = total
+    return differences
+
+
+@sb.compiled
+def _net_inflow(rows: tuple, flows: np.ndarray, n_states: int) -> np.ndarray:
+    """The transpose of `_differences`: each state's discounted inflow less its outflow."""
+    pairs, states, offsets, next_states, weights = rows
+    net = np.zeros(n_states)
+    for i, pair in enumerate(pairs):
+        net[states[i]] -= flows[i]
+        for k in range(offsets[pair], offsets[pair + 1]):
+            net[next_states[k]] += weights[k] * flows[i]
+    return net
+
+
+@sb.compiled
+def _by_state(states: np.ndarray, values: np.ndarray, n_states: int) -> np.ndarray:
+    totals = np.zeros(n_states)
+    for i, state in enumerate(states):
+        totals[state] += values[i]
+    return totals
