@@ -22,8 +22,6 @@ from simudice_bench.cli.run import (
     resumable,
 )
 
-RIVAL = "model-based"
-
 
 def ope(
     suite: Suite = None,
@@ -74,4 +72,4 @@ def ope(
             scheduler=scheduler,
             env=open_env_if_named(env, env_arguments),
         )
-    conclude(results, out, ope_table, RIVAL)
+    conclude(results, out, ope_table)

@@ -55,6 +55,8 @@ def results_with(name: str | None, out: Path) -> "TrackResults":
     for kind in (Results, OpeResults):
         try:
             stored = Folder(out).read_all(kind.columns)
+            if name is None and not stored and out.exists():
+                continue  # without a name, it is about the folder's own trials
             if stored or out.exists() or out == Path("results"):
                 results = kind(stored or published_trials(kind.columns))
                 if name is not None:

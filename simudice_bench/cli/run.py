@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from simudice_bench.results.results import TrackResults
     from simudice_bench.results.standings import Standings
 
-RIVAL = "simudice"
 
 Out = Annotated[Path, typer.Option(help="The results folder.")]
 Jobs = Annotated[int | None, typer.Option(help="Worker processes.", show_default="all cores")]
@@ -109,7 +108,7 @@ def run(
             scheduler=scheduler,
             env=open_env_if_named(env, env_arguments),
         )
-    conclude(results, out, standings_table, RIVAL)
+    conclude(results, out, standings_table)
 
 
 @contextmanager
@@ -131,20 +130,21 @@ def named(
     return dict(zip(names, agents or (), strict=True))
 
 
-def conclude(
-    results: "TrackResults", out: Path, table: "Callable[[Standings], Table]", rival: str
-) -> None:
+def conclude(results: "TrackResults", out: Path, table: "Callable[[Standings], Table]") -> None:
     """Print each board with the verdicts on the user's methods, and exit."""
+    from simudice_bench.report.shown import PRESENTATIONS
+
+    shown = PRESENTATIONS[results.columns]
+    own = shown.own_names(results)
     for board in results.boards():
         print("\n".join([board.coverage, *board.caveats, ""]))
         print_table(table(results.standings_of(board)))
         if published := [each.name for each in board.methods if each.published]:
             print(f"\nFrom the published trials: {', '.join(published)}.")
-        known = {each.name for each in results.candidates if each.published}
-        for second in [each for each in board.methods if each.name == rival]:
-            for first in board.methods:
-                if first in results.methods and first.name not in known:
-                    print(f"\n{results.comparison_of(board, first, second).verdict}")
+        rival = shown.rival_among(board.methods)
+        for first in board.methods:
+            if rival and first in results.methods and first.name in own:
+                print(f"\n{results.comparison_of(board, first, rival).verdict}")
         print()
     print(f"Leaderboard: {out / 'index.html'} and {out / 'README.md'}")
     for name, errors in results.errors.items():

@@ -15,8 +15,8 @@ Sizes = int | Iterable[int] | None
 class WithFigures(TrackResults):
     """`agents` are names, of this run's or of published ones; for estimators, it names those.
 
-    `episodes` are dataset sizes. Differences are from `reference`: by default SimuDICE, or DualDICE
-    for estimators, if it is among those shown.
+    `episodes` are dataset sizes. Differences are from `reference`: by default `simudice`, or
+    `model-based` for estimators, if it is among those shown.
     """
 
     def plot(

@@ -46,6 +46,37 @@ _METRICS = (
         unit=scores.ERROR.unit,
     ),
     Metric(
+        "coverage",
+        "Coverage",
+        "The share of its 95% intervals that hold the exact value. A wide interval covers easily, "
+        "so read it with the width.",
+        scores.coverages,
+        bounds=(0, 1),
+        percent=True,
+        unit="percentage points",
+    ),
+    Metric(
+        "mean_width",
+        "Mean width",
+        f"Of its 95% intervals, as a share of the spread, each capped at {scores.WIDEST:g}.",
+        scores.widths,
+        sign=-1,
+        bounds=(0, scores.WIDEST),
+        digits=2,
+        unit="in width",
+    ),
+    Metric(
+        "interval_score",
+        "Interval score",
+        "One figure for width and coverage together: Winkler's score x, which is the width plus 40 "
+        "times any distance by which the interval misses, as x / (1 + x). Lower is better.",
+        scores.interval_scores,
+        sign=-1,
+        bounds=scores.INTERVAL_SCORE.bounds,
+        digits=scores.INTERVAL_SCORE.digits,
+        unit=scores.INTERVAL_SCORE.unit,
+    ),
+    Metric(
         "rank_correlation",
         "Rank correlation",
         "Spearman's, between the estimated and the true values of the targets.",
@@ -80,12 +111,12 @@ _METRICS = (
 SHOWN_ESTIMATORS = Presentation(
     scores.OpeResults,
     lambda: list(ESTIMATES.registry().built_in),
-    rival="dualdice",
+    rival="model-based",
     metrics=_METRICS,
     failure="A failed estimate counts as the worst possible.",
     badges=lambda each: [NEEDS_BEHAVIOR] * bool(each.identity.get("needs_behavior")),
     prefix="ope-",
-    overview=("rank_correlation", "regret"),
+    overview=("coverage", "mean_width", "interval_score", "rank_correlation", "regret"),
     glossary={
         NEEDS_BEHAVIOR.capitalize(): "The estimator is given the probability with which each "
         "logged action was chosen. Many real logs do not have it.",

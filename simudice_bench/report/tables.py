@@ -85,10 +85,12 @@ def ope_table(standings: Standings) -> Table:
         "Estimator": [Cell(r["estimator"]) for r in rows],
         "Error": [number(r["error"], ".3f") for r in rows],
         "95% interval": [interval(r["low"], r["high"], ".3f") for r in rows],
-        "Rank correlation": [number(r["rank_correlation"], ".2f") for r in rows],
-        "Regret": [number(r["regret"], ".3f") for r in rows],
+        "Covers": [number(r["coverage"], ".0%") for r in rows],
+        "Width": [number(r["width"], ".2f") for r in rows],
+        "Its rank": [number(r["interval_rank"], ".0f") for r in rows],
     }
-    return ranking_table(columns, rows)
+    table = ranking_table(columns, rows)
+    return table.only([title for title in table.header if title != "Seeds"])  # for 80 columns
 
 
 def ranking_table(columns: dict[str, list[Cell]], rows: Sequence[dict]) -> Table:
