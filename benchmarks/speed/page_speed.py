@@ -17,8 +17,10 @@ from simudice_bench.results.folder import Folder
 from simudice_bench.results.results import published_trials
 from simudice_bench.results.trials import MethodTrials, Outcome, Setting
 from simudice_bench.tracks.agents import AGENTS
+from simudice_bench.tracks.estimators import ESTIMATES
 
-AGENT_COUNT = 22
+AGENT_COUNT, ESTIMATOR_COUNT = 22, 12
+IDENTITY = {"spec": None, "description": None, "tuning": None, "parameters": {}, "versions": {}}
 
 
 def made_up(name, suites, rng):
@@ -37,26 +39,39 @@ def made_up(name, suites, rng):
                 metrics = [known.get(metric, score * np.nan) for metric in columns.metrics]
                 errors = np.full((len(score), 1), "", object)
                 cells[setting, size] = Outcome(np.stack(metrics, axis=-1)[:, None], errors)
-    identity = {"spec": None, "description": None, "tuning": None, "parameters": {}, "versions": {}}
-    return MethodTrials(name, columns, identity, {}, cells)
+    return MethodTrials(name, columns, IDENTITY, {}, cells)
+
+
+def made_up_estimator(name, rng):
+    cells, columns = {}, ESTIMATES.columns
+    for dataset_id in (each for suite in RANKED_SUITES for each in DEFINITIONS[suite].datasets):
+        sizes, seeds = ESTIMATES.standard_grid(dataset_id)
+        shape = seeds, len(columns.cases)
+        for size in sizes:
+            values = rng.random((*shape, len(columns.metrics))).round(6)
+            values[..., columns.metrics.index("high")] += 1
+            cells[Setting(dataset_id, "0" * 64, 1), size] = Outcome(
+                values, np.full(shape, "", object)
+            )
+    return MethodTrials(name, columns, IDENTITY, {}, cells)
 
 
 def timed(label, folder):
     start = time.process_time()
-    folder.read_all(AGENTS.columns)
-    reading = time.process_time() - start
     write_pages(folder)
-    seconds = time.process_time() - start - 2 * reading
+    seconds = time.process_time() - start
     size = (folder.path / "index.html").stat().st_size
-    print(f"{label}: {seconds:.2f} s, after {reading:.2f} s of reading; {size / 1e6:.2f} MB")
+    print(f"{label}: {seconds:.2f} s, {size / 1e6:.2f} MB")
 
 
 def main(path):
     folder, rng = Folder(path), np.random.default_rng(0)
     folder.claim()
-    published_trials(AGENTS.columns)
+    published_trials(AGENTS.columns), published_trials(ESTIMATES.columns)
     for number in range(AGENT_COUNT):
         folder.write(made_up(f"agent-{number}", RANKED_SUITES, rng))
+    for number in range(ESTIMATOR_COUNT):
+        folder.write(made_up_estimator(f"estimator-{number}", rng))
     timed("Every suite", folder)
     timed("Nothing changed", folder)
     folder.write(made_up("one-more", ["paper"], rng))

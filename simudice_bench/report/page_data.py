@@ -19,7 +19,7 @@ from simudice_bench.report.presentation import Presentation, styles_of
 from simudice_bench.report.ranking import levels_by_dataset
 from simudice_bench.report.styles import style
 from simudice_bench.report.tables import short_id
-from simudice_bench.results.boards import Board
+from simudice_bench.results.boards import OWN_DATASETS, Board
 from simudice_bench.results.results import TrackResults
 from simudice_bench.results.trials import Block, MethodTrials, Setting
 
@@ -34,6 +34,7 @@ def track_data(shown: Presentation, panels: list[Panel]) -> dict[str, Any]:
             **{key: getattr(each, key) for key in ("sign", "digits", "percent")},
             "bounds": [bound if math.isfinite(bound) else None for bound in each.bounds],
             "summary": each.summary and each.summary.__name__,
+            "companion": each.companion and each.companion.name,
             "array": shown.metrics[0].name if each.summary else each.name,
         }
         for each in shown.metrics
@@ -41,6 +42,7 @@ def track_data(shown: Presentation, panels: list[Panel]) -> dict[str, Any]:
     return {
         **{"name": f"{shown.noun}s", "noun": shown.noun, "title": f"{shown.noun.title()}s"},
         **{"metrics": metrics, "failure": shown.failure, "tuned": shown.tuned},
+        "rival": shown.rival,
         **{"glossary": list(shown.terms.items()), "panels": list(map(_panel, panels))},
     }
 
@@ -94,6 +96,8 @@ def suite_data(
 def board_label(board: Board) -> str:
     sizes, datasets = len({size for _, size in board.scope}), len(board.sizes)
     counts = f"{datasets} dataset{'s' * (datasets > 1)}, {sizes} size{'s' * (sizes > 1)}"
+    if board.suites[0] == OWN_DATASETS:
+        return f"{OWN_DATASETS} ({counts})"
     return board.suites[0] + f" (partial: {counts})" * board.is_partial
 
 

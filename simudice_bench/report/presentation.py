@@ -41,6 +41,7 @@ class Metric:
     # In place of the mean, a function of the track's own measure. It has no interval.
     summary: Callable[[Sequence[np.ndarray]], float] | None = None
     levels: Callable[[Setting, Block], dict[str, float]] | None = None  # drawn across its curves
+    companion: "Metric | None" = None  # stands beside it in the standings, where it has a value
 
     @property
     def style(self) -> str:

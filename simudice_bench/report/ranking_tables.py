@@ -27,11 +27,21 @@ def standings_columns(ranking: Ranking) -> dict[str, list[Cell]]:
     if ranking.reference is not None and len(methods) > 1:
         sizes, ranges = zip(*(_lead(ranking.lead(each), metric) for each in methods), strict=True)
         columns |= {f"Minus {ranking.reference.name}": list(sizes), "Its interval": list(ranges)}
+    if metric.companion:
+        columns |= further_column(ranking, metric.companion)
     return {
         title: cells
         for title, cells in columns.items()
         if not (metric.summary and title.endswith(" interval"))
     }
+
+
+def further_column(ranking: Ranking, metric: Metric) -> dict[str, list[Cell]]:
+    """Another metric's figures, in this ranking's order; nothing if no method has one."""
+    estimates = Ranking.of(ranking.board, metric, None).estimates
+    means = [estimates[each].mean for each in ranking.methods]
+    known = not all(map(math.isnan, means))
+    return {metric.label: [number(mean, metric.style) for mean in means]} if known else {}
 
 
 def standings_table(ranking: Ranking) -> Table:

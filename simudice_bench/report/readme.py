@@ -1,7 +1,5 @@
 """A board's part of a results folder: its section of README.md, its plot and its tables."""
 
-import math
-
 from simudice_bench.report import ranking_plots, ranking_tables
 from simudice_bench.report.drawing import svg
 from simudice_bench.report.page_data import NOT_STATED, board_label
@@ -69,9 +67,7 @@ def _overview(ranking: Ranking, shown: Presentation) -> Table:
     columns, methods = ranking_tables.standings_columns(ranking), ranking.methods
     rows = [ranking.rows[each] for each in methods]
     for metric in map(shown.metric, shown.overview):
-        estimates = Ranking.of(ranking.board, metric, None).estimates
-        if not all(math.isnan(each.mean) for each in estimates.values()):
-            columns[metric.label] = [number(estimates[each].mean, metric.style) for each in methods]
+        columns |= ranking_tables.further_column(ranking, metric)
     columns["Seeds"] = [number(row["seeds"], ".0f") for row in rows]
     if any(row["failed"] for row in rows):
         columns["Failed"] = [number(row["failed"], ".0f") for row in rows]

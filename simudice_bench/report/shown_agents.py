@@ -24,6 +24,12 @@ def _gap(block: Block) -> np.ndarray:
     return block.metric("training_score") - block.metric("score")
 
 
+_TRAINING = Metric(
+    "training_score",
+    "Training score",
+    "The score on the layouts that the data came from, where the score itself is on held-out ones.",
+    bounds=SCORE.bounds,
+)
 _METRICS = (
     Metric(
         "score",
@@ -33,18 +39,13 @@ _METRICS = (
         "range. It is the mean over datasets, sizes and seeds.",
         bounds=SCORE.bounds,
         levels=_score_levels,
+        companion=_TRAINING,
     ),
-    Metric(
-        "training_score",
-        "Training score",
-        "The score on the layouts that the data came from, where the score itself is on held-out "
-        "ones.",
-        bounds=SCORE.bounds,
-    ),
+    _TRAINING,
     Metric(
         "generalisation_gap",
         "Gap",
-        "The training score minus the score: what is lost on layouts that the data never showed.",
+        "The score on the layouts that the data came from, minus the score on held-out ones.",
         _gap,
         sign=-1,
         bounds=(-100, 100),
@@ -130,6 +131,6 @@ SHOWN_AGENTS = Presentation(
     failure="A failed trial scores 0.",
     badges=lambda agent: ["ours"] * (agent.name in OURS),
     tuned=True,
-    overview=("training_score", "generalisation_gap", "cvar", "improvement", "below_behavior"),
+    overview=("generalisation_gap", "cvar", "improvement", "below_behavior"),
     glossary={"Ours": "Designed by this benchmark's authors, who also ran the other agents."},
 )

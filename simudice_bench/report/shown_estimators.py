@@ -5,7 +5,6 @@ from collections import defaultdict
 from simudice_bench.report.drawing import Axis, Line, Panel
 from simudice_bench.report.presentation import Metric, Presentation
 from simudice_bench.results.folder import Folder
-from simudice_bench.results.results import published_trials
 from simudice_bench.results.statistics import known_mean
 from simudice_bench.tracks import estimator_results as scores
 from simudice_bench.tracks.estimators import ESTIMATES, TRAINED, TRAINING
@@ -15,7 +14,7 @@ NEEDS_BEHAVIOR = "needs probabilities"
 
 def _training_panels(folder: Folder) -> list[Panel]:
     """The minimax solver's error pass by pass, on the datasets that all its checkpoints have."""
-    checkpoints = folder.read_all(TRAINING.columns) or published_trials(TRAINING.columns)
+    checkpoints = folder.read_all(TRAINING.columns)
     if not checkpoints or not (scope := frozenset.intersection(*(c.scope for c in checkpoints))):
         return []
     runs: dict[float, dict[int, float]] = defaultdict(dict)

@@ -26,7 +26,6 @@ _BUILT_IN = {
     "iql": "#6f8fc9",
     "morel": "#a6761d",
     "optidice": "#3f5f7f",
-    "ramdp": "#66701f",
     "tianshou-bc": "#a39b8b",
     "tianshou-bcq": "#79a86b",
     "tianshou-cql": "#2f7f86",
@@ -34,11 +33,17 @@ _BUILT_IN = {
     "dualdice": "#d55e00",
     "dualdice-minimax": "#94400c",
     "dualdice-state": "#e69f00",
-    "fitted-q": "#0072b2",
+    "model-based": "#0072b2",
+    "fitted-q": "#56b4e9",
     "doubly-robust": "#009e73",
     "importance-sampling": "#7f7f7f",
     "weighted-importance-sampling": "#cc79a7",
     "stationary-ratios": "#999933",
+    "gendice": "#44aa99",
+    "bestdice": "#117733",
+    "coindice": "#3f5f7f",
+    "neural-dualdice": "#a6761d",
+    "neural-bestdice": "#79a86b",
 }
 # Every other name gets one of these, which no method above has and none of which is orange.
 _OTHERS = ("#7b2fd6", "#d1157a", "#2643e0", "#00a2b8", "#a01aa8", "#3c9a12", "#5b4a9e", "#8e1f4f")

@@ -34,6 +34,8 @@ class Standings:
     def curve(self, method: MethodTrials) -> Interval:
         """The measure at each size that all the board's datasets have."""
         board = self.board
+        if not board.common_sizes:
+            return Interval(*np.empty((3, 0)))
         blocks = [method.block(setting, board.common_sizes) for setting in board.sizes]
         return bounded_interval(list(map(board.measure.of, blocks)), *board.measure.bounds)
 

@@ -54,7 +54,10 @@ def folder(tmp_path_factory):
         returns = {key: grid / 10 for key, grid in scores.items()}
         if seeds == 4:
             scores["me/a"][0, :2], returns["me/a"][0, :2] = 0, np.nan
-        folder.write(made_up_trials(name, scores, returns=returns))
+        trials = made_up_trials(name, scores, returns=returns)
+        for cell in trials.cells.values():  # as on held-out layouts
+            cell.values[..., AGENTS.columns.metrics.index("training_score")] = level + 20
+        folder.write(trials)
     write_pages(folder)
     return folder.path
 

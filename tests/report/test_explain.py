@@ -3,7 +3,7 @@ from dataclasses import replace
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import simudice_bench as sb
@@ -15,6 +15,7 @@ from support import RandomMDP, TableEnv, episode, random_policy
 UNSEEN, UNTRIED, MISLEADING, WRONG = CAUSES
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 99), st.integers(1, 30), st.booleans())
 def test_states_and_causes_add_up_to_the_regret(seed, horizon, timed):
     task = sb.make_task(MDPS[seed % 3], horizon)

@@ -32,11 +32,8 @@ def test_the_policy_is_that_of_the_runs_trial(dataset):
     why = explain_trial("dyna-q", dataset, 20, 2)["dyna-q"]
     assert why.regret == pytest.approx(why.task.optimum - trials.expected_return[2], abs=1e-8)
     assert why.regret > 0 and why.layout.cells is not None
-    assert why.counts.sum() == len(sb.load_dataset(dataset, **_drawn(dataset)).sample(20, 2))
-
-
-def _drawn(dataset):
-    return {"seed": 2} if "rooms" in dataset else {}
+    data = sb.load_dataset(dataset, seed=2) if "rooms" in dataset else sb.load_dataset(dataset)
+    assert why.counts.sum() == len(data.sample(20, 2))
 
 
 def test_two_agents_differ_where_the_mistake_was_planted(here):

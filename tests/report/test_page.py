@@ -75,7 +75,7 @@ def assert_shows(page, table):
     for line, shown in zip(lines, rows(page), strict=True):
         rank, _, *figures = (cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1])
         assert shown[0] == re.sub(r"\((\d+)-(\d+)\)", r"\1 to \2", rank)
-        expected = " ".join(figures).replace("n/a", "").split()
+        expected = " ".join(figures[:4]).replace("n/a", "").split()
         assert " ".join(shown[2:4]).replace("n/a", "").split()[: len(expected)] == expected
 
 
@@ -234,6 +234,7 @@ def test_downloads_are_pythons_tables_and_whole_charts(visit, results, typeset):
     tables = [download(page, f"{each}-tex").decode() for each in ("standings", "sizes", "datasets")]
     for kind, table in zip(("standings", "sizes", "datasets"), tables, strict=True):
         assert table == results.table(kind, datasets=OWN, reference=reference, format="latex")
+    assert "Training" in tables[0] and " & 90.0 \\" in tables[0]
     assert f"\n'{AWKWARD_NAMES[1]}," in download(page, "standings-csv").decode()
     chart = ElementTree.fromstring(download(page, "curves-svg"))
     assert {*AWKWARD_NAMES, "Episodes of data"} <= set(chart.itertext())

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -67,6 +68,18 @@ def test_only_a_changed_suite_is_made_again(folder, tmp_path, monkeypatch):
     write_pages(copy)
     assert made == ["own-datasets"]
     assert " 12.5 | 12.5 to 12.5 " in (copy.path / "README.md").read_text("utf-8")
+
+
+def test_datasets_that_share_no_size_get_a_panel_each(tmp_path):
+    one = made_up_trials("a", {"me/a": [[1, 2]]}, sizes=(5,))
+    other = made_up_trials("a", {"me/b": [[1, 5], [3, 5]]}, sizes=(7, 9))
+    folder = Folder(tmp_path)
+    folder.claim()
+    folder.write(replace(one, cells={**one.cells, **other.cells}))
+    write_pages(folder)
+    assert "| a | 2.5 |" in (tmp_path / "README.md").read_text("utf-8")
+    plot = ElementTree.parse(tmp_path / "plots/curves-own-datasets.svg")
+    assert {"me/a, 5 episodes", "me/b"} <= {node.text for node in plot.iterfind(".//{*}text")}
 
 
 def test_a_damaged_note_of_the_earlier_pages_is_ignored(tmp_path):

@@ -9,7 +9,7 @@ function drawAnswer(view) {
       : verdict(row.method.name, reference.name, row.leads.get(reference), metric);
   const value = (row) => `${metric.label.toLowerCase()} ${number(row.mean, metric)}`;
   const cards = [];
-  if (ranked.length) {
+  if (ranked.length > 1 || (ranked.length && !ranked[0].method.own)) {
     const [best, ...others] = ranked;
     const names = (some) => new Intl.ListFormat("en-GB").format(some.map((row) => row.method.name));
     const tied = others.filter((row) => row.rank === 1);
@@ -67,7 +67,12 @@ function drawAnswer(view) {
   }
   if (folded.length)
     cards.push(h("details", {}, h("summary", {}, `${folded.length} more of yours`), folded));
-  byId("answer").replaceChildren(...cards, ...elsewhere(view));
+  byId("answer").replaceChildren(...cards, ...elsewhere(view), ...withoutRival(view));
+}
+
+function withoutRival({ track, offered }) {
+  const advice = `${track.rival} has not run on these trials. To compare with it, run it too, into the same folder.`;
+  return offered.some((method) => method.rival) ? [] : [h("p", { class: "note" }, advice)];
 }
 
 // The reader's methods that this selection leaves out are never just missing.

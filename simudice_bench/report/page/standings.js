@@ -106,8 +106,10 @@ function standingsColumns(view) {
 }
 
 function drawStandings(view) {
-  const { track, metric, reference } = view;
-  const columns = standingsColumns(view);
+  const alone = view.rows.length < 2;
+  const columns = standingsColumns(view).filter(
+    ({ name }) => !(alone && ["lead", "bar"].includes(name)),
+  );
   const reversed = view.sort.startsWith("-");
   const sorting =
     columns.find((each) => each.key && each.name === view.sort.replace(/^-/, "")) ?? columns[0];
@@ -143,58 +145,46 @@ function drawStandings(view) {
   );
   showTable("standings", columns.map(heading), body);
 
-  const lead = (row) => row.leads.get(reference);
-  const extra = columns.filter((column) => column.value);
-  const figures = (each) => [each?.mean ?? NaN, each?.low ?? NaN, each?.high ?? NaN];
-  const printed = (_, place) =>
-    !(metric.summary && [3, 5].includes(place)) && (place < 4 || rows.length > 1);
   offerDownloads("standings", view, {
-    data: [
-      [
-        track.noun,
-        "rank",
-        "rank_low",
-        "rank_high",
-        metric.name,
-        "low",
-        "high",
-        "reference",
-        "difference",
-        "difference_low",
-        "difference_high",
-        ...extra.map((c) => c.name),
-      ],
-      ...rows.map((row) => [
-        row.method.name,
-        row.rank,
-        row.rankLow,
-        row.rankHigh,
-        ...figures(row),
-        reference.name,
-        ...figures(lead(row)),
-        ...extra.map((c) => c.value(row)),
-      ]),
-    ],
-    table: {
-      header: [
-        "Rank",
-        capital(track.noun),
-        metric.label,
-        "95% interval",
-        `Minus ${reference.name}`,
-        "Its interval",
-      ].filter(printed),
-      rows: rows.map((row) =>
-        [
-          rankText(row) + (row.range && ` (${row.range.replace(" to ", "-")})`),
-          ...[row.method.name, number(row.mean, metric), range(row, metric)],
-          ...(lead(row) ? leadTexts(lead(row), metric) : ["", ""]),
-        ].filter(printed),
-      ),
-      isText: [true, true, false, false, false, false].filter(printed),
-      keys: 2,
-    },
+    data: standingsData(view, columns, rows),
+    table: standingsTable(view, columns, rows),
   });
+}
+
+function standingsData({ track, metric, reference }, columns, rows) {
+  const further = columns.filter((column) => column.value);
+  const figures = (each) => [each?.mean ?? NaN, each?.low ?? NaN, each?.high ?? NaN];
+  const names = `rank rank_low rank_high ${metric.name} low high reference difference difference_low difference_high`;
+  return [
+    [track.noun, ...names.split(" "), ...further.map((column) => column.name)],
+    ...rows.map((row) => [
+      ...[row.method.name, row.rank, row.rankLow, row.rankHigh, ...figures(row)],
+      ...[reference.name, ...figures(row.leads.get(reference))],
+      ...further.map((column) => column.value(row)),
+    ]),
+  ];
+}
+
+// The columns that a paper needs, as in ranking_tables.py.
+function standingsTable({ track, metric, reference }, columns, rows) {
+  const lead = (row) =>
+    row.method === reference ? ["", ""] : leadTexts(row.leads.get(reference), metric);
+  const companion = columns.find((column) => column.name === metric.companion);
+  const printed = [
+    ["Rank", (row) => rankText(row) + (row.range && ` (${row.rankLow}-${row.rankHigh})`)],
+    [capital(track.noun), (row) => row.method.name],
+    [metric.label, (row) => number(row.mean, metric)],
+    !metric.summary && ["95% interval", (row) => range(row, metric)],
+    rows.length > 1 && [`Minus ${reference.name}`, (row) => lead(row)[0]],
+    rows.length > 1 && !metric.summary && ["Its interval", (row) => lead(row)[1]],
+    companion && [companion.title, (row) => companion.cell(row)[0]],
+  ].filter(Boolean);
+  return {
+    header: printed.map(([title]) => title),
+    rows: rows.map((row) => printed.map(([, text]) => text(row))),
+    isText: printed.map((_, place) => place < 2),
+    keys: 2,
+  };
 }
 
 function showTable(section, headings, rows) {
