@@ -253,9 +253,10 @@ def test_estimators_have_ranks_and_leads_under_the_same_selection(visit, folder)
     assert set(marked.all_inner_texts()) == needing & set(names(page))
     offered = page.locator("#metric option").all_inner_texts()
     for metric in (each.name for each in SHOWN_ESTIMATORS.metrics if each.label in offered):
-        page = visit(track="estimators", metric=metric)
+        page = visit(track="estimators", metric=metric, reference="dualdice")
         shown = pd.read_csv(io.BytesIO(download(page, "standings-csv")), index_col="estimator")
-        expected = pd.read_csv(io.StringIO(results.table(metric=metric, format="csv")), index_col=1)
+        table = results.table(metric=metric, reference="dualdice", format="csv")
+        expected = pd.read_csv(io.StringIO(table), index_col="estimator")
         for column in (metric, "low", "difference_high"):
             figures = shown[column][expected.index]
             assert list(figures) == pytest.approx(list(expected[column]), abs=1e-5, nan_ok=True)
