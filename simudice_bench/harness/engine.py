@@ -65,7 +65,7 @@ def run_trials(
         runs = []
         for method in methods:
             own = grids[method.name] if isinstance(grids, Mapping) else grids
-            runs.append(MethodRun(method, own, pool.runners[0], pool.run_anew))
+            runs.append(MethodRun(method, own, pool.runners[0], pool.run_anew, pool.is_parallel))
         if folder:
             folder.claim()
             stack.enter_context(folder.reserve(track.columns, [each.name for each in methods]))
@@ -107,6 +107,7 @@ class _Pool:
         self.runners = [
             stack.enter_context(closing(Runner(track, self._timeout))) for _ in range(jobs)
         ]
+        self.is_parallel = jobs > 1 or self._client is not None
         self._shipped: dict[Method, Method] = {}
 
     def run(self, trials: list[Trial]) -> Generator[tuple[Trial, Report]]:
@@ -130,6 +131,6 @@ class _Pool:
 
     def _with_code(self, method: Method) -> Method:
         if method.spec and not method.is_ours and method not in self._shipped:
-            files = self.runners[0].ask(method, "bundle", method.token)
+            files = self.runners[0].ask(method, "pack", method.token)
             self._shipped[method] = replace(method, files=files)
         return self._shipped.get(method, method)

@@ -1,16 +1,17 @@
 """Calling a method in this process, where a debugger reaches it."""
 
-import random
+import logging
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from simudice_bench.harness.caller import Caller
+from simudice_bench.harness.generators import generators_kept
 from simudice_bench.harness.methods import Method
 from simudice_bench.harness.pickling import MethodPickler
 from simudice_bench.harness.worker import Worker
+
+log = logging.getLogger("simudice_bench")
 
 
 class InProcess:
@@ -29,13 +30,15 @@ class InProcess:
 
     def ask(self, request: str, *arguments: Any, timeout: float | None = None) -> Any:
         self._latest[request] = arguments
-        python_state, numpy_state = random.getstate(), np.random.get_state()
-        try:
+        with generators_kept():
             reply = getattr(self._caller, request)(*arguments)
-        finally:
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)
         if request == "answer" and not self._worker and self._has_changed():
+            log.warning(
+                "%s changes a class, a global or a value that it captured, so an untouched copy "
+                "is scored. Yours now holds what these trials left in it: define it again before "
+                "you alter or reuse it.",
+                self._method.name,
+            )
             self._worker = Worker()
             self._worker.ask(
                 "load", self._latest["load"][0], replace(self._method, target=None), False

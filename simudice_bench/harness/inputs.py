@@ -1,26 +1,15 @@
-"""A method's own modules and files: their checksums, and its code for a cluster."""
+"""A method's own modules and files: which they are, and their checksums."""
 
 import ast
 import hashlib
 import os
 import re
 import sys
-import sysconfig
-from contextlib import suppress
-from functools import cache, lru_cache
-from importlib.util import find_spec
+from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
 
 from simudice_bench.harness.specs import OUR_PACKAGES
-
-FILE = "file:"  # starts the name of an input that is not a module
-# What libraries and the system keep for themselves.
-_NOT_INPUTS = re.compile(
-    r"^/(proc|sys|dev|etc|usr/(local/)?(lib|share))/|/(\.cache|\.triton|\.nv|__pycache__)/"
-    r"|/torchinductor|-info/|/simudice_(bench|agents)/"
-)
 
 
 def module_file(module: object) -> Path | None:
@@ -36,14 +25,14 @@ def _real(module: object) -> bool:
 def is_local(name: str, file: Path) -> bool:
     """Whether a module is the user's: not of Python, of an installed package or of this one."""
     installed = {"site-packages", "dist-packages"} & set(file.parts)
-    return not (
-        installed or name.partition(".")[0] in OUR_PACKAGES or file.is_relative_to(_stdlib())
-    )
+    standard = any(map(file.is_relative_to, _standard_folders()))
+    return not (installed or standard or name.partition(".")[0] in OUR_PACKAGES)
 
 
 @cache
-def _stdlib() -> Path:
-    return Path(sysconfig.__file__.partition("sysconfig")[0])
+def _standard_folders() -> tuple[Path, Path]:
+    """Windows keeps the standard library's compiled modules beside it."""
+    return Path(os.__file__).parent, Path(sys.base_prefix, "DLLs")
 
 
 def import_root(name: str, file: Path) -> Path:
@@ -57,13 +46,8 @@ def file_checksum(file: Path) -> str:
 
 
 def pickle_checksum(pickled: bytes) -> str:
-    """Without the random ids that cloudpickle gives classes."""
+    """Without the random ids that cloudpickle gives type variables."""
     return hashlib.sha256(re.sub(rb"\x8c [0-9a-f]{32}", b"", pickled)).hexdigest()
-
-
-@lru_cache(maxsize=1_000)
-def _large_file_checksum(file: Path, size: int, modified: int) -> str:
-    return file_checksum(file)
 
 
 @cache
@@ -76,96 +60,6 @@ def built_in_inputs(module: ModuleType) -> dict[str, str]:
     return {
         name.removesuffix(".py").replace("/", "."): file_checksum(root / name) for name in names
     }
-
-
-class FileUse(NamedTuple):
-    read: dict[str, str]  # checksums of those that it read before any write of its own
-    written: set[str]
-
-
-class Watch:
-    """Notices a method's modules as they are imported, and the files that it opens from Python."""
-
-    def __init__(self) -> None:
-        self.modules: dict[str, str] = {}  # checksums by name
-        self._package, self._root = "", Path.cwd()
-        self._seen: set[str] = set()
-        self._opened: dict[str, tuple[bool, bool]] = {}  # whether read first, whether written
-        sys.addaudithook(self._hear)
-
-    def centre_on(self, module: ModuleType) -> None:
-        """Its package counts as the method's even if installed, and files are named from it."""
-        self._package = module.__name__.partition(".")[0]
-        self._root = (module_file(module) or self._root / "_").parent
-
-    def note_modules(self) -> bool:
-        """Whether any of the method's were imported since the last call."""
-        if len(sys.modules) == len(self._seen):
-            return False
-        modules = sys.modules.copy()
-        names, self._seen = modules.keys() - self._seen, set(modules)
-        new = {
-            name: file_checksum(file)
-            for name in names
-            if (file := module_file(modules[name]))
-            and (is_local(name, file) or name.partition(".")[0] == self._package)
-            and file.is_file()
-        }
-        self.modules |= new
-        return bool(new)
-
-    def forget_modules(self) -> list[str]:
-        """Make the next import of each run it again. Gives their names."""
-        for name in self.modules:
-            sys.modules.pop(name, None)
-        self._seen = set()
-        return list(self.modules)
-
-    def file_use(self) -> FileUse:
-        """Since the last call."""
-        use, opened = FileUse({}, set()), self._opened.copy()
-        code = {module_file(sys.modules.get(name)) for name in self.modules} if opened else set()
-        for text, (read, written) in opened.items():
-            file = Path(text)
-            if file in code or _NOT_INPUTS.search(file.as_posix()) or not is_local("", file):
-                continue
-            if file.is_file():
-                name = FILE + relative_path(file, self._root)
-                use.read.update({name: _current(file)} if read else {})
-                use.written.update([name] * written)
-        self._opened = {}
-        return use
-
-    def checksum_now(self, name: str) -> str | None:
-        """Of a file, or of what importing a module would run, if it can be found."""
-        with suppress(Exception):  # finding a submodule runs the user's package
-            if name.startswith(FILE):
-                return file_checksum(self._root / name.removeprefix(FILE))
-            if file := module_file(sys.modules.get(name)):
-                return file_checksum(file)
-            if (spec := find_spec(name)) and spec.origin:
-                return file_checksum(Path(spec.origin))
-        return None
-
-    def _hear(self, event: str, arguments: tuple) -> None:
-        if event == "open":
-            path, _, flags = arguments
-        elif event == "os.rename":
-            path, flags = arguments[1], os.O_WRONLY
-        else:
-            return
-        if isinstance(path, str | bytes | os.PathLike):
-            path = os.path.abspath(os.fsdecode(path))  # noqa: PTH100
-            read, written = self._opened.get(path, (not flags & (os.O_WRONLY | os.O_TRUNC), False))
-            self._opened[path] = read, written or bool(flags & (os.O_WRONLY | os.O_RDWR))
-
-
-def _current(file: Path) -> str:
-    """Weights that every trial reads are not hashed every time."""
-    status = file.stat()
-    if status.st_size < 1_000_000:
-        return file_checksum(file)
-    return _large_file_checksum(file, status.st_size, status.st_mtime_ns)
 
 
 def relative_path(path: Path, start: Path) -> str:

@@ -18,6 +18,10 @@ class Attempt:
     inputs: dict[str, str] = field(default_factory=dict)
     outcomes: dict[TrialKey, Outcome] = field(default_factory=dict)
 
+    @property
+    def successes(self) -> dict[TrialKey, Outcome]:
+        return {key: each for key, each in self.outcomes.items() if not any(each.errors)}
+
 
 class Journal:
     """One JSON line for each event. A run appends, so forgetting `--resume` loses nothing."""

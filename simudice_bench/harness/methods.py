@@ -46,6 +46,14 @@ class Method:
         return self.spec is not None and self.spec.is_ours
 
     @property
+    def is_tabular_built_in(self) -> bool:
+        return self.spec is not None and self.spec.is_ours and not self.spec.needs_extra
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.spec.parameters if self.spec else {}
+
+    @property
     def stored_spec(self) -> str | None:
         if self.spec is None or self.spec.file is None:
             return self.spec.name if self.spec else None
@@ -54,9 +62,8 @@ class Method:
 
     def fresh(self, track: Track) -> Callable[..., Any]:
         """A new copy to call in this process, with none of a trial's guards."""
-        if self.spec is None:
-            return instantiate(self.target, {}, track)[1]
-        return instantiate(import_target(self.spec)[1], self.spec.parameters, track)[1]
+        target = import_target(self.spec)[1] if self.spec else self.target
+        return instantiate(target, self.parameters, track)[1]
 
     def sendable(self, *, in_process: bool = False) -> "Method":
         """With `in_process`, it stays callable here, and need not be picklable."""

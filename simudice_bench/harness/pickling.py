@@ -2,6 +2,8 @@
 
 import functools
 import io
+import pkgutil
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Any
 
 import cloudpickle
 
+from simudice_bench.harness.generators import global_generator_name
 from simudice_bench.harness.inputs import import_root, is_local, module_file, pickle_checksum
 
 _CACHED_FUNCTION = type(functools.cache(len))
@@ -65,7 +68,19 @@ class _Pickler(cloudpickle.Pickler):
         by_value = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
         if type(value) is _CACHED_FUNCTION and value.__module__ in by_value:
             return _cached, (value.__wrapped__, value.cache_parameters())
-        return super().reducer_override(value)
+        if name := global_generator_name(value):  # a copy would miss each trial's seed
+            return pkgutil.resolve_name, (name,)
+        reduced = super().reducer_override(value)
+        if isinstance(value, type) and isinstance(reduced, tuple):
+            # Given a class's id, cloudpickle would hand every trial in a worker the same class,
+            # with whatever attributes the earlier ones added.
+            arguments = [None if _is_class_id(each) else each for each in reduced[1]]
+            return reduced[0], tuple(arguments), *reduced[2:]
+        return reduced
+
+
+def _is_class_id(argument: Any) -> bool:
+    return isinstance(argument, str) and bool(re.fullmatch("[0-9a-f]{32}", argument))
 
 
 def _cached(function: Callable, parameters: dict[str, Any]) -> Callable:

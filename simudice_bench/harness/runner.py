@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simudice_bench.errors import BenchError
-from simudice_bench.harness.caller import Answers, Loaded, NeedsNewProcess, Notes
+from simudice_bench.harness.caller import Answers, Loaded, NeedsNewProcess
 from simudice_bench.harness.in_process import InProcess
 from simudice_bench.harness.methods import Method
 from simudice_bench.harness.track import Prepared, Track, Trial
+from simudice_bench.harness.watch import Notes
 from simudice_bench.harness.worker import Worker, WorkerLost
 from simudice_bench.results.trials import Outcome
 

@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from simudice_bench.errors import BenchError
 from simudice_bench.harness.caller import Caller, NeedsNewProcess
-from simudice_bench.harness.inputs import Watch
+from simudice_bench.harness.watch import Watch
 
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; import simudice_bench.harness.worker as w; w.serve()"
@@ -36,7 +36,9 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**_DEFAULTS, "PYTHONHASHSEED": "0", **os.environ},
-            start_new_session=True,  # Ctrl-C reaches only the parent, which then stops the worker
+            # Ctrl-C reaches only the parent, which then stops the worker: on POSIX, and on Windows.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def ask(self, request: str, *arguments: Any, timeout: float | None = None) -> Any:

@@ -1,6 +1,7 @@
 """A run's trials, set among the published ones."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Names = str | Iterable[str] | None
+Pair = tuple[MethodTrials, MethodTrials]
 
 
 @cache
@@ -118,39 +120,51 @@ class TrackResults:
         self, first: str, second: str, suite: Names = None, datasets: Names = None
     ) -> Comparison:
         """`first` minus `second`, paired on the datasets, sizes and seeds that both have."""
-        # A built-in method may be here twice, run on a part and published whole.
-        names = self.find(first).name, self.find(second).name
-        versions = [[each for each in self.candidates if each.name == name] for name in names]
-        everything = [*versions[0], *versions[1]]
-        wanted = self.wanted(everything, suite, datasets)
-        if ran := frozenset().union(*(each.scope for each in self.methods)) & wanted:
-            # It answers about the run, unless neither took part and the published ones cannot.
-            took_part = any(each.scope & ran for each in everything if not each.published)
-            if took_part or any(a.scope & b.scope & ran for a, b in product(*versions)):
-                wanted = ran
-
-        def merit(pair: tuple[MethodTrials, ...]) -> tuple[int, ...]:
-            shared = pair[0].scope & pair[1].scope & wanted
-            run_here = sum(not each.published for each in pair)
-            trials = sum(min(len(each.cells[place].values) for each in pair) for place in shared)
-            both_rerun = run_here == 2 and len(everything) > 3
-            return bool(shared), both_rerun, bool(run_here), trials, run_here
-
-        pair = max(product(*versions), key=merit)
-        if not (scope := pair[0].scope & pair[1].scope & wanted):
-            raise _apart(pair)
-        return self.comparison_of(Board(scope, list(pair), self.measure), *pair)
+        return self._best_comparison(*self._pairs(first, second, suite, datasets))
 
     def compare_by_suite(
         self, first: str, second: str, suite: Names = None, datasets: Names = None
     ) -> list[Comparison]:
         """`compare`, with a verdict for each suite."""
-        whole = self.compare(first, second, suite, datasets)
-        scopes = [
-            frozenset(place for place in whole.board.scope if suite_of(place[0]) == name)
-            for name in whole.board.suites
-        ]
-        return [replace(whole, board=replace(whole.board, scope=scope)) for scope in scopes]
+        pairs, scope = self._pairs(first, second, suite, datasets)
+        suites: dict[str, set] = defaultdict(set)
+        for place in sorted(scope):
+            suites[suite_of(place[0])].add(place)
+        return [self._best_comparison(pairs, frozenset(own)) for own in suites.values()]
+
+    def _pairs(
+        self, first: str, second: str, suite: Names, datasets: Names
+    ) -> tuple[list[Pair], Scope]:
+        """The ways to pair the two, and the trials that any of them could compare.
+
+        A built-in method may be here twice, run on a part and published whole.
+        """
+        names = self.find(first).name, self.find(second).name
+        firsts, seconds = ([m for m in self.candidates if m.name == name] for name in names)
+        pairs, both = list(product(firsts, seconds)), [*firsts, *seconds]
+        wanted = self.wanted(both, suite, datasets)
+        shared = frozenset().union(*(a.scope & b.scope for a, b in pairs)) & wanted
+        ran = frozenset().union(*(each.scope for each in self.methods)) & wanted
+        # It answers about the run, unless neither took part and the published ones cannot.
+        if shared & ran or any(each.scope & ran for each in both if not each.published):
+            shared &= ran
+        if not shared:
+            raise _apart(pairs[0])
+        return pairs, shared
+
+    def _best_comparison(self, pairs: list[Pair], scope: Scope) -> Comparison:
+        """Trials that were run here come before published ones, unless those cover more."""
+
+        def merit(pair: Pair) -> tuple[int, ...]:
+            shared = pair[0].scope & pair[1].scope & scope
+            run_here = sum(not each.published for each in pair)
+            trials = sum(min(len(each.cells[place].values) for each in pair) for place in shared)
+            both_rerun = run_here == 2 and len(pairs) > 2
+            return bool(shared), both_rerun, bool(run_here), trials, run_here
+
+        first, second = max(pairs, key=merit)
+        board = Board(first.scope & second.scope & scope, [first, second], self.measure)
+        return self.comparison_of(board, first, second)
 
     def find(self, name: str) -> MethodTrials:
         """By name, by spec, or by the `Name` of `file.py:Name` if only one method has it."""

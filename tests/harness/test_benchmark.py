@@ -128,7 +128,7 @@ def test_partials_and_cached_helpers():
 
     dyna_q = functools.partial(type(sb.make_agent("dyna-q")), alpha=1)
     agents = [functools.partial(mixed, share=0.5), dyna_q, "dyna-q[alpha=1]"]
-    found = returns(sb.benchmark(agents, **SMALL))
+    found = returns(sb.benchmark(agents, **SMALL, jobs=1))
     assert found["DynaQ[alpha=1]"] == found["dyna-q[alpha=1]"]
     assert min(found["mixed[share=0.5]"]) > 0
 
@@ -146,7 +146,7 @@ def test_agents_keep_their_own_neighbours_in_one_process(here, monkeypatch):
     specs = {name: f"{name}/variant.py:act" for name in ("v1", "v2")}
     objects = {name: sb.make_agent(spec) for name, spec in specs.items()}
     assert [agent.fit(None, None)[0][1] for agent in objects.values()] == [0.25, 0.5]
-    found = returns(sb.benchmark(specs, **SMALL))
+    found = returns(sb.benchmark(specs, **SMALL, jobs=1))
     assert found["v1"] != found["v2"]
     assert returns(sb.benchmark(objects, **SMALL)) == found
 
@@ -272,8 +272,8 @@ def test_bad_input(agents, options, message):
         sb.benchmark(agents, **{**SMALL, **options})
 
 
-def test_several_suites_fresh_collections_and_a_verdict_for_each(here):
-    options = {"episodes": [10], "seeds": 2, "out": "out"}
+def test_several_suites_fresh_collections_and_a_verdict_for_each(here, no_pages):
+    options = {"episodes": [10], "seeds": 2, "out": "out", "jobs": 1}
     results = sb.benchmark(["bc", noisy], suite=["paper", "suboptimal"], **options)
     verdicts = results.compare_by_suite("noisy", "bc")
     assert [(each.board.suites, len(each.dataset_rows)) for each in verdicts] == [
@@ -292,7 +292,9 @@ def test_several_suites_fresh_collections_and_a_verdict_for_each(here):
 
 def test_a_drawn_trial_is_scored_on_its_own_seeds_world():
     world = "simudice/garnet/softmax-v0"
-    for row in sb.benchmark("bc", datasets=[world], episodes=20, seeds=3).trials.itertuples():
+    for row in sb.benchmark(
+        "bc", datasets=[world], episodes=20, seeds=3, jobs=1
+    ).trials.itertuples():
         data = sb.load_dataset(world, seed=row.seed)
         policy = sb.make_agent("bc").fit(data.sample(20, row.seed), None)
         assert row.score == pytest.approx(sb.evaluate(policy, data).score)

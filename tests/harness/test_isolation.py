@@ -9,6 +9,7 @@ import pytest
 import simudice_bench as sb
 from support import LAKE, SMALL
 
+pytestmark = pytest.mark.usefixtures("no_pages")
 OTHER = {**SMALL, "datasets": ["simudice/frozenlake/eps40-v0"]}
 CLONER = """
 import functools, os, sys
@@ -84,6 +85,85 @@ def test_a_class_in_memory_gives_the_clean_score_in_every_run(clean):
 
     for jobs in (1, 1, 2):
         assert sb.benchmark(Leaky, **SMALL, jobs=jobs).trials.score.tolist() == pytest.approx(clean)
+
+
+def test_an_attribute_that_a_class_in_memory_gains_does_not_last(clean, caplog):
+    class Lazy:
+        def fit(self, data, rng):
+            if not hasattr(Lazy, "counts"):
+                Lazy.counts = np.ones((16, 4))
+            return clone(data, Lazy.counts)
+
+    for jobs in (2, 1):
+        assert sb.benchmark(Lazy, **SMALL, jobs=jobs).trials.score.tolist() == pytest.approx(clean)
+    assert "define it again" in caplog.text
+
+
+def test_one_settings_constructor_does_not_configure_another(here):
+    (here / "agent.py").write_text(
+        "CONFIG = {'share': 0.5}\n"
+        "class A:\n"
+        " def __init__(self, **settings): CONFIG.update(settings)\n"
+        " def fit(self, data, rng): return [[0, CONFIG['share'], 1 - CONFIG['share'], 0]] * 16"
+    )
+    trials = sb.benchmark(["agent.py:A", "agent.py:A[share=0.2]"], **SMALL, jobs=1).trials
+    returns = [sb.evaluate([[0, x, 1 - x, 0]] * 16, "frozenlake") for x in (0.5, 0.2)]
+    expected = np.repeat([each.expected_return for each in returns], 6)
+    assert trials.expected_return.tolist() == pytest.approx(expected)
+
+
+def test_a_leak_that_shows_only_on_few_episodes(here):
+    (here / "agent.py").write_text(
+        "import functools\n"
+        "seen = functools.cache(lambda size: [])\n"
+        "def act(data, rng):\n"
+        " seen(data.n_episodes).append(1)\n"
+        " share = 0.5 if data.n_episodes == 20 else 0.5 / len(seen(5))\n"
+        " return [[0, share, 1 - share, 0]] * 16"
+    )
+    assert sb.benchmark("agent.py:act", **SMALL, jobs=1).failures == {"agent.py:act": 6}
+
+
+def test_workers_may_not_share_a_checkpoint(here):
+    (here / "agent.py").write_text(
+        "import os, time\n"
+        "def act(data, rng):\n"
+        " open('best.txt', 'w').close()\n"
+        " open('best.txt').close()\n"
+        " open(f'{os.getpid()}.up', 'w').close()\n"
+        " while len(os.listdir()) < 4: time.sleep(0.01)\n"  # until both workers have a trial
+        " return [1] * 16"
+    )
+    trials = sb.benchmark("agent.py:act", **SMALL, jobs=2).trials
+    assert trials.error.str.contains("write and read the file:best.txt").all()
+    assert sb.benchmark("agent.py:act", **SMALL, jobs=1).failures == {}
+
+
+def test_an_unseeded_agent_in_memory_is_never_mixed_with_its_earlier_trials(here):
+    def act(data, rng):
+        return np.random.default_rng().dirichlet([float(Path("w.txt").read_text())] * 4, 16)
+
+    for text, grid in (("1", SMALL), ("9", OTHER)):
+        Path("w.txt").write_text(text)
+        sb.benchmark(act, **grid, jobs=1, out="out")
+    assert [len(sb.load_results(each).trials) for each in ("out", "out/replaced/1")] == [6, 6]
+
+
+def test_a_failed_run_does_not_erase_the_trials_that_succeeded(here):
+    (here / "agent.py").write_text("def act(data, rng): return [[0, 0.5, 0.5, 0]] * 16")
+    good = sb.benchmark("agent.py:act", **SMALL, jobs=1, out="out").trials
+    (here / "agent.py").write_text("def act(data, rng): return typo")
+    sb.benchmark("agent.py:act", **SMALL, jobs=1, out="out")
+    assert sb.load_results("out/replaced/1").trials.equals(good)
+
+
+def test_each_suite_is_compared_on_the_trials_that_cover_it(here):
+    own = sb.load_dataset(LAKE).sample(30, 0)
+    sb.benchmark({"mine": "bc"}, **SMALL, jobs=1, out="out")
+    agents = {"mine": "bc", "q-learning": "q-learning"}
+    sb.benchmark(agents, datasets=[own], env="frozenlake", episodes=7, seeds=2, jobs=1, out="out")
+    verdicts = sb.load_results("out").compare_by_suite("mine", "q-learning")
+    assert sorted(each.second.published for each in verdicts) == [False, True]
 
 
 def test_an_estimators_global_does_not_reach_the_next_target(here):

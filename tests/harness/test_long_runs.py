@@ -53,7 +53,7 @@ def test_a_faulty_agent_fails_only_its_own_trials(here):
         "hangs": "more than 1.5 s",
     }
     agents = [part for fault in faults for part in ("--agent", f"bad.py:act[fault={fault}]")]
-    done = command("run", *agents, "--agent", "simudice", *SMALL_OPTIONS, "--timeout", 1.5)
+    done = command("run", *agents, "--agent", "simudice", *RUN[3:], "--timeout", 1.5)
     assert done.returncode == 1
     assert done.stderr.count('raise KeyError("boom")') == 1
     trials = sb.load_results("results").trials
@@ -85,7 +85,7 @@ def test_resume_ends_with_the_files_of_an_unbroken_run(here, fits, stop):
     assert contents(here / "results") == contents(here / "unbroken")
 
 
-def test_resume_reuses_only_what_is_unchanged(here, fits):
+def test_resume_reuses_only_what_is_unchanged(here, fits, no_pages):
     def new_fits(spec="agent.py:act", **options):
         before = fits()
         sb.benchmark({"mine": spec}, **{**SMALL, **options}, out="out", resume=True, jobs=1)
@@ -98,7 +98,9 @@ def test_resume_reuses_only_what_is_unchanged(here, fits):
     before = fits()
     (here / "elsewhere").mkdir()
     with contextlib.chdir(here / "elsewhere"):
-        sb.benchmark({"mine": f"{here}/agent.py:act"}, **SMALL, out=here / "out", resume=True)
+        sb.benchmark(
+            {"mine": f"{here}/agent.py:act"}, **SMALL, out=here / "out", resume=True, jobs=1
+        )
     assert ((here / "elsewhere/fits").stat().st_size, fits()) == (2, before)
     for name in ("agent", "near", "lazy"):
         before = sb.load_results("out").trials.query("seed < 3").score.tolist()
@@ -109,10 +111,12 @@ def test_resume_reuses_only_what_is_unchanged(here, fits):
     assert new_fits("agent.py:act[unused=1]") == 6 + 2
 
 
-def test_resume_reuses_nothing_for_new_data_or_an_agent_in_memory(here, fits, store):
+def test_resume_reuses_nothing_for_new_data_or_an_agent_in_memory(here, fits, store, no_pages):
     for seed in (1, 2):
         sb.generate_dataset("me/lake-v0", "frozenlake", episodes=5, seed=seed, overwrite=True)
-        sb.benchmark("agent.py:act", datasets=["me/lake-v0"], seeds=2, out="out", resume=True)
+        sb.benchmark(
+            "agent.py:act", datasets=["me/lake-v0"], seeds=2, out="out", resume=True, jobs=1
+        )
     assert fits() == 2 * (2 + 2)
     assert len(sb.load_results("out/replaced/1").trials) == 2
     calls = []
@@ -130,49 +134,49 @@ def test_editing_an_agent_during_a_run_does_not_mix_versions(here):
         sb.benchmark("agent.py:act", **SMALL, jobs=1)
 
 
-def test_a_damaged_folder_stops_a_run_before_its_fits(here, fits):
-    sb.benchmark("q-learning", **SMALL, out="out")
+def test_a_damaged_folder_stops_a_run_before_its_fits(here, fits, no_pages):
+    sb.benchmark("q-learning", **SMALL, out="out", jobs=1)
     (here / "out/trials/q-learning.csv").write_text("")
     with pytest.raises(sb.BenchError, match=r"q-learning\.csv"):
-        sb.benchmark("agent.py:act", **SMALL, out="out")
+        sb.benchmark("agent.py:act", **SMALL, out="out", jobs=1)
     assert fits() == 0
     with pytest.raises(sb.BenchError, match="move it"):
-        sb.benchmark("q-learning", **SMALL, out="out")
+        sb.benchmark("q-learning", **SMALL, out="out", jobs=1)
     assert (here / "out/trials/q-learning.csv").read_text() == ""
 
 
 def test_runs_add_to_a_folder_even_at_once(here):
     specs = ["bc", "bc", "q-learning"]
-    runs = [subprocess.Popen([*COMMAND, "run", "--agent", s, *SMALL_OPTIONS]) for s in specs]
+    runs = [subprocess.Popen([*COMMAND, "run", "--agent", s, *RUN[3:]]) for s in specs]
     assert [run.wait() for run in runs] == [0, 0, 0]
-    sb.benchmark(specs[1:], **SMALL, out="together")
+    sb.benchmark(specs[1:], **SMALL, out="together", jobs=1)
     assert contents(here / "results") == contents(here / "together")
 
 
-def test_running_again_replaces_only_what_it_must(here, fits):
+def test_running_again_replaces_only_what_it_must(here, fits, no_pages):
     def stored():
         return sb.load_results("out").trials.groupby(["agent", "dataset"]).size().tolist()
 
     other = {**SMALL, "datasets": ["simudice/frozenlake/eps40-v0"], "seeds": 1}
-    sb.benchmark(["agent.py:act", "bc"], **SMALL, out="out")
-    sb.benchmark("agent.py:act", **other, out="out")
+    sb.benchmark(["agent.py:act", "bc"], **SMALL, out="out", jobs=1)
+    sb.benchmark("agent.py:act", **other, out="out", jobs=1)
     assert stored() == [2, 6, 6]
     (here / "near.py").write_text("SHARPNESS = 3")  # trials of two versions never share a name
-    sb.benchmark("agent.py:act", **other, out="out")
+    sb.benchmark("agent.py:act", **other, out="out", jobs=1)
     assert stored() == [2, 6]
     assert len(sb.load_results("out/replaced/1").trials) == 8
-    sb.benchmark("bc", **{**SMALL, "episodes": [5, 10], "seeds": 1}, out="out")
+    sb.benchmark("bc", **{**SMALL, "episodes": [5, 10], "seeds": 1}, out="out", jobs=1)
     assert stored() == [2, 7]
 
     (here / "v2").mkdir()
     (here / "v2/agent.py").write_text("def act(data, rng): return [0] * 16")
     before = sb.load_results("out").trials
     with pytest.raises(sb.BenchError, match="another agent called"):
-        sb.benchmark("v2/agent.py:act", **SMALL, out="out")
+        sb.benchmark("v2/agent.py:act", **SMALL, out="out", jobs=1)
     pd.testing.assert_frame_equal(sb.load_results("out").trials, before)
 
 
-def test_resume_tries_failed_trials_again(here):
+def test_resume_tries_failed_trials_again(here, no_pages):
     (here / "agent.py").write_text(
         "import os\ndef act(data, rng):\n"
         " assert data.n_episodes == 5 or os.path.exists('mended')\n return [1] * 16"
@@ -183,7 +187,9 @@ def test_resume_tries_failed_trials_again(here):
     assert sb.benchmark("agent.py:act", **options).failures == {}
 
 
-def test_other_parameters_are_another_agent_even_where_the_results_agree(here, monkeypatch):
+def test_other_parameters_are_another_agent_even_where_the_results_agree(
+    here, monkeypatch, no_pages
+):
     (here / "agent.py").write_text(
         "import os\ndef act(data, rng, rare=os.environ['RARE']): return [1] * 16"
     )
