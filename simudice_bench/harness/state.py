@@ -36,7 +36,7 @@ def _digest(value: Any, modules: Collection[str]) -> bytes:
         if len(data) >= LARGE:  # a weighted sum of each block is several times faster than a hash
             whole = len(data) - len(data) % BLOCK
             blocks = np.frombuffer(data[:whole], np.uint64).reshape(-1, BLOCK // 8)
-            digest.update((blocks @ np.arange(1, BLOCK // 4, 2, np.uint64)).data)
+            digest.update((blocks @ np.arange(1, BLOCK // 4, 2, dtype="u8")).data)
             data = data[whole:]
         digest.update(data)
 
