@@ -190,7 +190,7 @@ def test_failures_are_recorded_and_text_stays_text(command, tmp_path):
     assert sb.load_ope_results("results").standings().error[name] == 1
     assert name not in (tmp_path / "results/index.html").read_text()
     assert "=&lt;script&gt;\\|x" in (tmp_path / "results/README.md").read_text()
-    assert f"\n'{name}," in (tmp_path / "results/tables/standings-ope.csv").read_text()
+    assert f"\n'{name}," in (tmp_path / "results/tables/standings-ope-stochastic.csv").read_text()
 
 
 @pytest.mark.parametrize(
