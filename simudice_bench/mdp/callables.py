@@ -34,6 +34,7 @@ def policy_from_callable(
     check_integer("n_states", n_states, 1)
     check_integer("n_actions", n_actions, 1)
     check_integer("States x actions", n_states * n_actions, 1, MAX_PAIRS)
+    ask: Callable[[], Any]
     if features is None:
         ask = partial(_one_by_one, act, n_states, one_hot)
     elif one_hot or len(features) != n_states:
