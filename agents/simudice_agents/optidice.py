@@ -6,9 +6,9 @@ over the empirical model's occupancies d, with f(x) = (x - 1)^2 / 2, by minimisi
     L(nu)   = (1 - gamma) E_start[nu(s)] + alpha / 2 * E_D[w(s, a)^2] + constant
     w(s, a) = max(0, 1 + (r(s, a) + gamma * E[nu(s')] - nu(s)) / alpha)
 with Newton's method. The policy is proportional to w * d_D, where d_D is the occupancy of the
-counted behaviour. As in the authors' code, alpha is 1 / episodes (times `strength`), terminations
-lead to an absorbing state that the divergence counts, and a state that the optimised occupancy
-avoids takes the empirical model's best action.
+counted behaviour. As in the authors' code, alpha falls as 1 / episodes, and a state that the
+optimised occupancy avoids takes the empirical model's best action. With `absorbing`, terminations
+lead to a state that the divergence counts.
 
 Deviations:
 - Conjugate gradients solve each Newton step, so no dense S x S matrix is formed.
@@ -43,10 +43,10 @@ MIN_ALPHA = 1e-4  # below it, Newton's method can stall
 class OptiDICE:
     """The best occupancy within a chi-squared penalty of the data's (Lee et al., 2021)."""
 
-    gamma: float = 0.99
+    gamma: float = 0.995
     alpha: float | None = None  # None: strength / episodes
-    strength: float = 1.0
-    absorbing: bool = True  # False: nothing follows a termination
+    strength: float = 0.3  # the authors have 1
+    absorbing: bool = False  # the authors have True
     avoided: str = "greedy"  # or "behavior", which a state keeps if it has no occupancy at all
     unseen: str = "uniform"
 
