@@ -41,10 +41,24 @@ def shuffled_log(n_rows: int) -> pa.Table:
     )
 
 
+def plain_log(n_rows: int) -> pa.Table:
+    """The usual case: integers, and the episodes one after another."""
+    rng, (episodes, steps) = np.random.default_rng(0), np.divmod(np.arange(n_rows), 10)
+    drawn = {"state": 5_000, "action": 10, "reward": 100}
+    columns = {name: rng.integers(size, size=n_rows) for name, size in drawn.items()}
+    return pa.table({"episode": episodes, "step": steps, **columns, "terminated": steps == 9})
+
+
+CASES = (
+    ("plain.csv", plain_log, csv.write_csv),
+    ("shuffled.csv", shuffled_log, csv.write_csv),
+    ("shuffled.parquet", shuffled_log, parquet.write_table),
+)
+
 if __name__ == "__main__":
     for n_rows in map(int, sys.argv[2:] or (1_000_000, 10_000_000)):
-        for suffix, write in ((".csv", csv.write_csv), (".parquet", parquet.write_table)):
-            path = Path(sys.argv[1], f"log-{n_rows}{suffix}")
+        for name, make, write in CASES:
+            path = Path(sys.argv[1], f"{n_rows}-{name}")
             if not path.exists():
-                write(shuffled_log(n_rows), path)
+                write(make(n_rows), path)
             subprocess.run([sys.executable, "-c", READ, path], check=True)

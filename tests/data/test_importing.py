@@ -122,6 +122,8 @@ def test_done_beside_a_timeout_is_no_termination():
     [
         ["2025-01-10", "2025-01-09 23:00"],
         pd.to_datetime(["2025-01-10", "2025-01-09"], utc=True),
+        pd.Categorical(["2025-01-10", "2025-01-09"]),
+        pd.array(pd.to_datetime(["2025-01-10", "2025-01-09"]), "timestamp[s][pyarrow]"),
         ["10", "9"],
         [2**60 + 1, 2**60],
     ],

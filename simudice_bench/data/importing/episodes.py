@@ -53,11 +53,11 @@ def _steps(rows: Rows) -> np.ndarray:
     rows.refuse_any(cells.isna().to_numpy(), column, missing)
     if cells.dtype.kind in "iu":  # as floats, times in nanoseconds would run together
         return cells.to_numpy(np.int64)
-    if cells.dtype.kind == "O" and str(cells.iloc[0]).strip()[4:5] in ("-", "/"):
-        cells = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+    if cells.dtype.kind in "OU" and str(cells.iloc[0]).strip()[4:5] in ("-", "/"):
+        cells = pd.to_datetime(cells.astype(object), format="ISO8601", errors="coerce", utc=True)
         rows.refuse_any(cells.isna().to_numpy(), column, f"{{}} is not a date. {_STEP_FIX}")
     if cells.dtype.kind in "mM":
-        return cells.array.view(np.int64)
+        return cells.astype("int64").to_numpy()
     steps = rows.numbers(column, _STEP_FIX)
     rows.refuse_any(~np.isfinite(steps), column, missing)
     return steps

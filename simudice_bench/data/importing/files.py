@@ -169,8 +169,10 @@ def _read_parquet(path: Path, given: Mapping[str, Any]) -> Rows:
     check_integer(f"The number of rows in {path}", n_rows, 0, MAX_LOG_ROWS)
     columns = find_columns(parquet.read_schema(path).names, given, str(path))
     used = list(dict.fromkeys(name for names in columns.values() for name in names))
-    # As dictionaries, each distinct text is held once.
-    frame = pd.read_parquet(path, columns=used, read_dictionary=used)
+    # Text stays in Arrow's arrays, and a label, which recurs, is held once.
+    with pd.option_context("future.infer_string", True):
+        labels = [*columns["state"], *columns["action"], *columns.get("next_state", ())]
+        frame = pd.read_parquet(path, columns=used, read_dictionary=labels)
     frame = frame.reset_index([name for name in frame.index.names if name in used])
     return frame_rows(frame.reset_index(drop=True), given, str(path))
 

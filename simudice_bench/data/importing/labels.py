@@ -89,17 +89,6 @@ def exported_integer(rows: Rows, role: str) -> int | None:
     return value if isinstance(value, int) else None
 
 
-def lookalikes(labels: np.ndarray | None) -> tuple[str, str] | None:
-    """Two labels that differ only in case or spacing, as a slip in typing would."""
-    if labels is None or labels.dtype.kind != "U":
-        return None
-    first: dict[str, str] = {}
-    for label in labels.tolist():
-        if (other := first.setdefault("".join(label.casefold().split()), label)) != label:
-            return other, label
-    return None
-
-
 def _number_part(
     rows: Rows, columns: Sequence[Hashable], role: str
 ) -> tuple[np.ndarray, np.ndarray]:

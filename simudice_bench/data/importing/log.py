@@ -15,18 +15,14 @@ from simudice_bench.data.importing.labels import (
     MISSING,
     exported_integer,
     keep_exported,
-    lookalikes,
     number_labels,
 )
+from simudice_bench.data.importing.notes import ENDINGS_FIX, episode_notes, lookalikes, lost_rewards
 from simudice_bench.data.importing.rows import Rows
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.limits import MAX_HORIZON, MAX_LOG_ROWS, MAX_PAIRS
 
 DEFAULT_HORIZON = 100
-_ENDINGS_FIX = (
-    f"If the episodes really end there, name a flag column with {option('terminated')}, or pass "
-    "last_row_terminates=True (--last-row-terminates)."
-)
 
 
 @dataclass(frozen=True)
@@ -100,7 +96,7 @@ def understand(rows: Rows, horizon: int | None = None, last_row_terminates: bool
     if not len(steps.positions):
         raise BenchError(
             f"{rows.source} has no step whose outcome is known: each episode is a single row, with "
-            f"no next state. {_ENDINGS_FIX} Otherwise check {option('episode')} and "
+            f"no next state. {ENDINGS_FIX} Otherwise check {option('episode')} and "
             f"{option('next_state')}."
         )
     lengths = np.diff(np.flatnonzero(steps.terminated | steps.truncated), prepend=-1)
@@ -126,11 +122,9 @@ def understand(rows: Rows, horizon: int | None = None, last_row_terminates: bool
     for value in fields.values():
         if isinstance(value, np.ndarray):
             read_only(value)  # so that the dataset need not copy it
-    lost = _lost_rewards(rows, rewards, steps.unused[~idle[steps.unused]])
-    notes = [*_notes(rows, order, independent), *filter(None, [lost])]
-    for noun, labels in (("states", state_labels), ("actions", action_labels)):
-        if pair := lookalikes(labels):
-            notes.append(f"{pair[0]!r} and {pair[1]!r} count as different {noun}.")
+    lost = lost_rewards(rows, rewards, steps.unused[~idle[steps.unused]])
+    alike = lookalikes("states", state_labels), lookalikes("actions", action_labels)
+    notes = [*episode_notes(rows, order, independent), *filter(None, [lost, *alike])]
     # With a flag column, the user has said that those episodes did not end.
     warning = None if rows.columns.keys() & {"terminated", "truncated", "done"} else lost
     columns = {role: rows.columns[role] for role in (*USUAL_NAMES, "done") if role in rows.columns}
@@ -218,35 +212,3 @@ def _propensities(rows: Rows, positions: np.ndarray) -> np.ndarray | None:
     bad[positions] = ~((values > 0) & (values <= 1))[positions]
     rows.refuse_any(bad, column, f"{{}} is not a probability. {fix}")
     return values[positions]
-
-
-def _lost_rewards(rows: Rows, rewards: np.ndarray, unused: np.ndarray) -> str | None:
-    if not len(unused):
-        return None
-    return (
-        f"{len(unused):,} episodes stop without terminating, so what followed their last row is "
-        "unknown. That row serves only as the next state of the one before it, and its action and "
-        f"reward are left out ({rewards[unused].sum():,.6g} of the {np.nansum(rewards):,.6g} in "
-        f"{str(rows.columns['reward'][0])!r}). {_ENDINGS_FIX}"
-    )
-
-
-def _notes(rows: Rows, order: Order, independent: bool) -> list[str]:
-    notes = []
-    if independent:
-        notes.append(
-            "Most rows do not continue the row before them, so they are read as independent "
-            "transitions. The start distribution is then that of all the logged states, and a "
-            "return is the average from those, not from where real episodes begin."
-        )
-    elif "episode" not in rows.columns:
-        notes.append(
-            "No column names the episode, so a new one starts after a flag, or where a row does "
-            "not continue the one before it. The start distribution is that of those rows' states."
-        )
-    if order.n_gaps:
-        notes.append(
-            f"The step numbers skip {order.n_gaps:,} times. The next row counts as the next state "
-            "all the same; if rows are missing there, give the parts different episodes."
-        )
-    return notes
