@@ -181,6 +181,6 @@ def _check_size(data: Columns, what: str, bytes_each: int) -> None:
         raise BenchError(
             f"{what} for {len(data):,} steps and {data.n_states:,} states take "
             f"{size / 2**30:.1f} GiB, past the limit of {MAX_OBSERVATION_BYTES / 2**30:g} GiB. "
-            "Export fewer episodes, or state numbers (features=False) and encode each batch as "
-            "you train."
+            "Export fewer episodes, or state numbers, with features=False (--state-numbers), and "
+            "encode each batch as you train."
         )
