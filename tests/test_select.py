@@ -125,6 +125,11 @@ def test_a_loop_seen_once_holds_a_policy_only_where_outcomes_never_vary(second, 
     assert judge(np.eye(2)[[0, 0]]).expected_return == pytest.approx(expected)
 
 
+def test_a_large_log_spares_optidice_its_smallest_alpha():
+    agents = set(sb.select(bandit([[0, 1]], 501)).table.agent)
+    assert agents & {"optidice", "optidice[alpha=0.1]"} == {"optidice[alpha=0.1]"}
+
+
 def test_the_seed_decides_the_split():
     data = bandit(np.zeros((20, 3)), 400)
     first, again, other = (sb.select(data, greedy, seed).expected_return for seed in (1, 1, 2))

@@ -76,7 +76,7 @@ def regret(suite: str) -> None:
 
 def safety() -> None:
     sizes = tuple(size for size in DEFINITIONS["tuning"].sizes if size < MIN_EPISODES)
-    methods, rows = make_candidates(None), []
+    methods, rows = make_candidates([*agent_registry().defaults, "behavior"]), []
     for _, draw, data, seed in samples("tuning", 3, sizes):
         logged = draw.task.score(draw.behavior_return)
         fits = {

@@ -23,6 +23,9 @@ BEHAVIOR_SPEC = "bc[stochastic=true]"  # each action as often as the data has it
 SAFEST = ("plan-or-clone", "vi-lcb", "bc", BEHAVIOR)
 CAUTION = 0.5  # of the margin of a 95% interval: about one standard error
 TIE = 1e-9  # of the largest reward
+# OptiDICE's own alpha falls as 1 / episodes, and its solver then takes minutes on a large log.
+ON_LARGE_LOGS = {"optidice": "optidice[alpha=0.1]"}
+LARGE_EPISODES, LARGE_STEPS = 500, 50_000
 
 
 class Candidate(NamedTuple):
@@ -39,16 +42,23 @@ class Select:
     tuning: ClassVar = "11 rules of choice on the tuning suite"
 
     def fit(self, data: Dataset, rng: np.random.Generator) -> np.ndarray:
-        halves, methods = Halves.of(data, int(rng.integers(2**63))), make_candidates(None)
+        halves = Halves.of(data, int(rng.integers(2**63)))
+        methods = make_candidates(default_agents(data))
         chosen = methods[0]
         if not halves.shortage():
             chosen = max(compare(methods, halves), key=lambda each: each.merit).method
         return halves.fit(chosen, halves.data)
 
 
+def default_agents(data: Dataset) -> list[str]:
+    """The built-in tabular agents and the behaviour."""
+    names = [*agent_registry().defaults, BEHAVIOR]
+    is_large = data.n_episodes > LARGE_EPISODES or len(data) > LARGE_STEPS
+    return [ON_LARGE_LOGS.get(name, name) for name in names] if is_large else names
+
+
 def make_candidates(agents: Any) -> list[Method]:
     """The methods, given as `benchmark` takes them or as "behavior". The safest comes first."""
-    agents = [*agent_registry().defaults, BEHAVIOR] if agents is None else agents
     if isinstance(agents, Mapping):
         methods = make_methods({name: _spec(each) for name, each in agents.items()}, AGENTS)
     else:

@@ -16,6 +16,7 @@ from simudice_bench.runs.selection.choice import Choice
 from simudice_bench.runs.selection.choosing import (
     SAFEST,
     compare,
+    default_agents,
     describe_failure,
     make_candidates,
     safety_rank,
@@ -43,7 +44,8 @@ def select(data: Dataset, agents: Any = None, seed: int = 0) -> Choice:
             f"select takes a Dataset, not {type(data).__name__}. Get one from Dataset.from_file, "
             "Dataset.from_frame or simudice_bench.load_dataset."
         )
-    methods, halves = make_candidates(agents), Halves.of(data, check_integer("seed", seed))
+    methods = make_candidates(default_agents(data) if agents is None else agents)
+    halves = Halves.of(data, check_integer("seed", seed))
     rows, best = [], None
     with progress_bar("Fitting agents", len(methods)) as advance:
         for refit in _refits(methods, halves):
