@@ -36,10 +36,13 @@ def possible_returns(problem: Problem) -> np.ndarray:
     """
     going, ending = problem.tally.possible_rewards[..., None]
     remaining, gamma = problem.discounting.remaining, problem.gamma
-    if problem.data.terminated.all():
+    if problem.model.terminated.all():
         remaining = np.minimum(remaining, 1)
     endless = going * remaining[:-1]
     last_discount = 1 - (1 - gamma) * remaining[1:] if problem.horizon else 0.0
     ending_last = endless + (ending - going) * last_discount
-    ways = np.broadcast_arrays(endless, ending_last, ending)
-    return np.array([np.min(ways, axis=0)[0], np.max(ways, axis=0)[1]])
+    lowest, highest = (
+        pick(pick(endless[side], ending_last[side]), ending[side])
+        for side, pick in enumerate((np.minimum, np.maximum))
+    )
+    return np.array([lowest, highest])

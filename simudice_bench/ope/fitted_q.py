@@ -66,8 +66,8 @@ def _value_changes(problem: Problem, chain: Chain, rows: np.ndarray) -> np.ndarr
     """gamma V(s') - Q(s, a) at `rows` of the data, which are in the order of their steps."""
     data, pairs = problem.data, problem.tally.pairs[rows]
     layers = problem.discounting.layer(data.steps[rows])
-    changes = problem.gamma * chain.values[layers + 1, data.next_states[rows]]
-    changes[data.terminated[rows]] = 0.0
+    following = chain.values.ravel()[(layers + 1) * data.n_states + data.next_states[rows]]
+    changes = problem.gamma * following * ~data.terminated[rows]
     bounds = np.searchsorted(layers, np.arange(layers[-1] + 2))
     for layer in range(len(bounds) - 1):
         span = slice(bounds[layer], bounds[layer + 1])

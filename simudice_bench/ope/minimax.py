@@ -112,7 +112,7 @@ def _sweeps(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
 def _mean_curvature(zeta: np.ndarray, weights: np.ndarray, q: float) -> float:
     """The second derivative of |zeta|^q / q, averaged over the estimated occupancy."""
     sizes = np.abs(zeta)
-    if not sizes.any():
+    if q == 2 or not sizes.any():
         return 1.0
     return (q - 1) * float(np.average(np.maximum(sizes, 1) ** (q - 2), weights=weights * sizes))
 

@@ -68,9 +68,9 @@ def sensitivity_of(problem: Problem) -> Sensitivity:
 def _extremes(problem: Problem, chain: Chain, values: np.ndarray) -> np.ndarray:
     going, ending = problem.tally.possible_rewards
     worst, best = targets = going[:, None] + problem.gamma * values
-    if problem.data.terminated.all():
+    if problem.model.terminated.all():
         targets[:] = ending[:, None]
-    elif problem.data.terminated.any() or problem.tally.reward_range == (0, 0):
+    elif problem.model.terminated.any() or problem.tally.reward_range == (0, 0):
         targets = np.array([np.minimum(worst, ending[0]), np.maximum(best, ending[1])])
     return np.array([chain.by_pair(chain.visits * each[:, None]).ravel() for each in targets])
 

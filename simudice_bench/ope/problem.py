@@ -83,7 +83,7 @@ class Problem:
     def at_steps(self, policy: np.ndarray) -> np.ndarray:
         """(N,) the probability that (1, V, A) or (H, V, A) `policy` gives each logged action."""
         layers = self.discounting.layer(self.data.steps) if len(policy) > 1 else 0
-        return policy.reshape(len(policy), -1)[layers, self.tally.pairs]
+        return policy.ravel()[self.tally.pairs + layers * policy[0].size]
 
     def propensities(self, behavior: Any) -> np.ndarray:
         """(N,) the behaviour's probability of each logged action."""

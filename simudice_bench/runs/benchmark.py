@@ -82,8 +82,9 @@ def benchmark_ope(
         return grids
 
     trials = run_trials(ESTIMATES, methods, open_grids, options)
-    if out is not None and any(method.name == TRAINED for method in methods):  # for the page
-        largest = [replace(grid, sizes=grid.sizes[-1:], seeds=1) for grid in grids]
+    # The page traces the minimax solver's training, on frozen data.
+    largest = [replace(g, sizes=g.sizes[-1:], seeds=1) for g in grids if g.setting.environment]
+    if largest and out is not None and any(method.name == TRAINED for method in methods):
         run_trials(TRAINING, make_methods(CHECKPOINTS, TRAINING), lambda: largest, options)
     return _with_pages(OpeResults, trials, options)
 
