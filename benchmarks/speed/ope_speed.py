@@ -1,10 +1,12 @@
-"""CPU time of each off-policy estimator, on Taxi and on 10,000 states. Run it with no arguments."""
+"""CPU time of each estimator, with its first count of the data. Run it with no arguments."""
 
 import time
 import timeit
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from timing import header, row, shown
 
 import simudice_bench as sb
 
@@ -35,18 +37,41 @@ def tangle(n_states: int = 10_000) -> tuple[sb.Dataset, np.ndarray, np.ndarray |
     return sb.Dataset.from_episodes(episodes, n_states, n_actions), policy, uniform
 
 
+def spread(n_states: int = 200_000) -> tuple[sb.Dataset, np.ndarray, np.ndarray | None]:
+    """Taxi's episodes, with their states numbered far apart."""
+    data, policy, behavior = taxi()
+    gap, moved = n_states // data.n_states, {}
+    for column in "states", "next_states":
+        moved[column] = getattr(data, column) * gap
+    data = replace(data.anonymous(), **moved, n_states=n_states)
+    return data, policy.repeat(gap, axis=0), behavior.repeat(gap, axis=0)
+
+
+def seconds(call, repeats: int) -> float:
+    return min(timeit.repeat(call, timer=time.process_time, repeat=repeats, number=1))
+
+
+def estimate(name: str, case: tuple, gamma: float = GAMMA):
+    (data, policy, behavior), estimator = case, sb.ope.ESTIMATORS[name]
+    options = {"behavior": behavior} if "behavior" in (estimator.__kwdefaults__ or {}) else {}
+    return estimator(data.altered(), policy, gamma, **options)  # a copy, which is counted anew
+
+
+def with_interval(name: str, case: tuple) -> None:
+    estimate(name, case, 1).return_interval()
+
+
 def main() -> None:
-    cases = [(taxi(), 20), (tangle(), 1)]
-    print("| Estimator | 500 Taxi episodes | 10,000 states |\n|:--|--:|--:|")
-    for name, estimator in sb.ope.ESTIMATORS.items():
-        cells = []
-        for (data, policy, behavior), repeats in cases:
-            needs_behavior = "behavior" in (estimator.__kwdefaults__ or {})
-            options = {"behavior": behavior} if needs_behavior else {}
-            call = partial(estimator, data, policy, GAMMA, **options)
-            seconds = min(timeit.repeat(call, timer=time.process_time, repeat=repeats, number=1))
-            cells.append(f"{1e3 * seconds:,.1f} ms")
-        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+    small, large, wide = taxi(), tangle(), spread()
+    write = seconds(partial(np.full, wide[1].shape, 0.5), 20)
+    print(f"Writing a policy table of {len(wide[1]):,} states takes {shown(write)}.")
+    columns = "500 Taxi episodes", "Horizon 100, with an interval", "10,000 states"
+    header("Estimator", *columns, "Unvisited states, in writes")
+    for name in [name for name in sb.ope.ESTIMATORS if "neural" not in name]:
+        plain, padded = (seconds(partial(estimate, name, case), 20) for case in (small, wide))
+        both = seconds(partial(with_interval, name, small), 3)
+        times = plain, both, seconds(partial(estimate, name, large), 1)
+        row(f"`{name}`", *map(shown, times), f"{(padded - plain) / write:.1f}")
 
 
 if __name__ == "__main__":

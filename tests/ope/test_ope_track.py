@@ -67,13 +67,71 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*.*")}
 
 
-def one_cell(estimates, truth=(0, 1, 2, 3, 4, 5, 10)):
-    """The standing of an estimator with one trial."""
+TRUTH = np.array([0, 1, 2, 3, 4, 5, 10])
+
+
+def one_trial(name, estimates, low=np.nan, high=np.nan, truth=TRUTH):
     values = np.full((1, 7, len(ESTIMATES.columns.metrics)), np.nan)
     values[..., 0], values[..., 1] = truth, estimates
+    values[..., -2], values[..., -1] = low, high
     cells = {(Setting("d", "", 1), 5): Outcome(values, np.where(np.isnan(values[..., 1]), "x", ""))}
-    trials = MethodTrials("e", ESTIMATES.columns, {}, {}, cells)
-    return OpeResults([trials]).standings(published=False).iloc[0]
+    return MethodTrials(name, ESTIMATES.columns, {}, {}, cells)
+
+
+def one_cell(*arguments, **options):
+    """The standing of an estimator with one trial."""
+    return OpeResults([one_trial("e", *arguments, **options)]).standings(published=False).iloc[0]
+
+
+def test_intervals_rank_by_coverage_until_they_are_honest_and_then_by_width():
+    off = np.eye(7)[0]
+    ends = {
+        "tight": (TRUTH - 1, TRUTH + 1),
+        "loose": (TRUTH - 4, TRUTH + 4),
+        "misses one": (TRUTH + off, TRUTH + off),
+        "misses all": (TRUTH + 1, TRUTH + 1),
+        "has none": (np.nan, np.nan),
+    }
+    results = OpeResults([one_trial(name, TRUTH, *each) for name, each in ends.items()])
+    rows = results.standings(published=False).loc[list(ends)]
+    assert list(rows.coverage) == pytest.approx([1, 1, 6 / 7, 0, np.nan], nan_ok=True)
+    assert list(rows.width) == pytest.approx([0.2, 0.8, 0, 0, np.nan], nan_ok=True)
+    assert list(rows.interval_rank) == pytest.approx([1, 2, 3, 4, np.nan], nan_ok=True)
+    scores = results.intervals.standings(published=False).interval_score
+    assert scores[["tight", "misses all"]].tolist() == pytest.approx([0.2 / 1.2, 4 / 5], abs=1e-3)
+
+
+def test_a_world_whose_targets_are_all_alike_still_has_scores():
+    row = one_cell([1, 1, 1, 1, 1, 1, 2], 1, 1, truth=np.ones(7))
+    assert (row.error, row.regret, row.coverage) == (1 / 7, 0, 1)
+
+
+def test_drawn_sources_and_a_users_own_interval_are_scored():
+    def padded(data, policy, gamma):
+        assert data.origin.task is None and data.propensities is not None
+        value = sb.ope.importance_sampling(data, policy, gamma).value
+        return value, (value - 1e3, value + 1e3)
+
+    options = {"datasets": ["simudice/repair/replay-v0"], "episodes": 200, "seeds": 3, "jobs": 1}
+    results = sb.benchmark_ope({"padded": padded, "model-based": "model-based"}, **options)
+    rows = results.standings()
+    assert results.failures == {}
+    assert results.trials.groupby("seed").true_value.max().nunique() == 3
+    assert rows.loc["padded", ["coverage", "width", "interval_rank"]].tolist() == [1, 10, 2]
+    assert rows.error["model-based"] < 0.1
+    assert results.intervals.compare("model-based", "padded").sign == 1
+
+
+def test_hidden_states_are_scored_over_their_horizon():
+    def oracle(data, policy, gamma, horizon):
+        return sb.ope.true_value(policy, sb.load_dataset(lava), gamma, horizon)
+
+    lava = "simudice/minigrid-lava/good-v0"
+    estimators = {"oracle": oracle, "three arguments": lambda data, policy, gamma: 0.0}
+    results = sb.benchmark_ope(estimators, datasets=[lava], episodes=20, seeds=1, jobs=1)
+    assert results.failures == {}
+    assert results.standings(published=False).error["oracle"] == 0
+    assert results.trials.true_value.nunique() >= 5
 
 
 def test_scores_by_hand():
@@ -102,6 +160,7 @@ def test_a_stored_trial_is_the_estimate_and_the_truth_that_the_library_gives(fol
     result = sb.ope.dualdice(data, policy, 0.95)
     assert result.identified
     assert row.value == pytest.approx(result.value)
+    assert (row.low, row.high) == pytest.approx(result.interval(), rel=1e-5)
     assert row.true_value == pytest.approx(sb.ope.true_value(policy, "frozenlake-slippery", 0.95))
     exact = sb.ope.true_ratios(data, policy, 0.95)[data.states, data.actions]
     distance = np.abs(result.ratios[data.states, data.actions] - exact).sum() / exact.sum()
@@ -118,7 +177,7 @@ def test_an_oracle_scores_perfectly_and_is_ranked_with_the_published_estimators(
     assert standings.index[0] == "oracle"
     columns = ["error", "rank_correlation", "regret", "ratio_error"]
     assert standings.loc["oracle", columns].tolist() == [0, 1, 0, 0]
-    assert set(standings.index[standings.published]) == set(sb.ope.ESTIMATORS)
+    assert set(standings.index[standings.published]) == set(ESTIMATES.registry().defaults)
 
 
 def test_the_training_curve_falls_to_the_exact_solvers_error(folder):
@@ -140,6 +199,8 @@ def test_two_workers_write_the_same_bytes_as_one(folder, tmp_path):
 def test_the_record_says_where_the_trials_came_from(folder):
     record = json.loads((folder / "ope/dualdice-minimax.json").read_text())
     assert (record["format_version"], record["parameters"]["p"]) == (2, 2)
+    assert record["needs_behavior"] is False
+    assert json.loads((folder / "ope/doubly-robust.json").read_text())["needs_behavior"]
     assert record["datasets"][0]["checksum"] == sb.load_dataset(LAKE).checksum
     assert record["versions"]["numpy"] == np.__version__
 
@@ -226,7 +287,7 @@ def test_runs_on_different_grids_are_ranked_apart(tmp_path):
 def test_a_random_behaviour_gets_the_trained_tables_targets():
     draws = [open_source(f"simudice/taxi/{kind}-v0").draw(0) for kind in ("random", "eps10")]
     random, trained = map(ESTIMATES.prepare, draws)
-    assert (random.given == trained.given).all()
+    assert (random.given.policies == trained.given.policies).all()
     assert len(set(random.truth.values)) == 7
 
 
