@@ -8,7 +8,6 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.errors import BenchError
-from simudice_bench.ope.chain import Chain
 from simudice_bench.ope.discounting import Discounting
 from simudice_bench.ope.tally import tally_of
 
@@ -37,7 +36,7 @@ class Problem:
         self.gamma, self.horizon = self.discounting.gamma, self.discounting.horizon
         self.discounting.check_unrolled("states", self.model.n_states)
         self.policy = self.tally.rows_of(policy, self.horizon)  # (1, V, A) or (H, V, A)
-        self.chain = Chain(self.model, self.policy, self.discounting)
+        self.chain = self.tally.chain(self.policy, self.discounting)
 
     def shares_data_with(self, other: "Problem") -> bool:
         """Whether the two differ in nothing but their policies and estimators."""
@@ -82,7 +81,7 @@ class Problem:
 
     def at_steps(self, policy: np.ndarray) -> np.ndarray:
         """(N,) the probability that (1, V, A) or (H, V, A) `policy` gives each logged action."""
-        layers = self.discounting.layer(self.data.steps) if len(policy) > 1 else 0
+        layers = np.minimum(self.data.steps, len(policy) - 1) if len(policy) > 1 else 0
         return policy.ravel()[self.tally.pairs + layers * policy[0].size]
 
     def propensities(self, behavior: Any) -> np.ndarray:
@@ -102,12 +101,12 @@ class Problem:
                 "column, pass a table as behavior=, take them from the counts with "
                 "behavior='estimate', or use an estimator that needs none, such as model_based."
             )
+        # One that changes over time must say what it did at every logged step.
+        steps = max(int(data.episode_lengths.max()), *getattr(behavior, "shape", ())[:-2], 1)
         try:
-            logged = self.at_steps(self.tally.rows_of(behavior, self.horizon))
+            logged = self.at_steps(self.tally.rows_of(behavior, steps))
         except BenchError as error:
             raise BenchError(f"behavior is not a valid policy. {error}") from error
-        if self.horizon is not None and np.ndim(behavior) == 3:
-            logged[data.steps >= self.horizon] = 1.0  # it says nothing of these, nor do they count
         if not logged.all():
             row = logged.argmin()
             raise BenchError(

@@ -87,7 +87,7 @@ def solve_nonnegative(links: Links, target: np.ndarray) -> np.ndarray:
     for _ in range(MAX_PIVOTS):
         x = np.zeros(size)
         if free.any():
-            x[free] = _factorised(gram[:, free][free], pull[free])
+            x[free] = _factorised(_block(gram, free), pull[free])
         wrong = np.flatnonzero(np.where(free, x, gram @ x - pull) < -ROUNDING)
         if not len(wrong):
             return x.clip(min=0)
@@ -95,6 +95,14 @@ def solve_nonnegative(links: Links, target: np.ndarray) -> np.ndarray:
         # Swapping them all is fast but can cycle; swapping only the last cannot.
         free[wrong if patience > 0 else wrong[-1]] ^= True
     raise BenchError("The non-negative state ratios did not settle. Use dualdice on this data.")
+
+
+def _block(matrix: Any, kept: np.ndarray) -> Any:
+    """The rows and columns of a CSC matrix that are `kept`. SciPy's slicing outlasts the solve."""
+    entries = kept[matrix.indices] & kept.repeat(np.diff(matrix.indptr))
+    bounds = np.append(0, entries.cumsum())[matrix.indptr][np.append(kept, True)]
+    rows, size = (kept.cumsum() - 1)[matrix.indices[entries]], len(bounds) - 1
+    return type(matrix)((matrix.data[entries], rows, bounds), shape=(size, size))
 
 
 def _factorised(matrix: Any, target: np.ndarray) -> np.ndarray:

@@ -12,6 +12,10 @@ from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.model import EmpiricalModel, empirical_model
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.policy import ROW_SUM_TOLERANCE, as_policy
+from simudice_bench.ope.chain import Chain
+from simudice_bench.ope.discounting import Discounting
+
+CHAINS_KEPT, LARGEST_KEPT = 8, 200_000  # numbers
 
 
 class Tally:
@@ -22,6 +26,7 @@ class Tally:
         self.data, self.states = compact(data.altered())  # holding `data` would keep it alive
         self.model = empirical_model(self.data)
         self.intervals: dict[tuple, Any] = {}
+        self._chains: dict[tuple, Chain] = {}
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -68,6 +73,15 @@ class Tally:
             others = data.select(np.arange(1 - fold, data.n_episodes, 2))
             folds.append((by_step[data.episode_ids[by_step] % 2 == fold], empirical_model(others)))
         return folds
+
+    def chain(self, policy: np.ndarray, discounting: Discounting) -> Chain:
+        """A few small chains are kept, so that estimators share the work on one policy."""
+        chain = Chain(self.model, policy, discounting)
+        if len(self.model.pairs) + policy[0].size * discounting.layers > LARGEST_KEPT:
+            return chain
+        if len(self._chains) > CHAINS_KEPT:
+            self._chains.clear()
+        return self._chains.setdefault((policy.tobytes(), discounting), chain)
 
     def rows_of(self, policy: Any, horizon: int | None) -> np.ndarray:
         """(1, V, A) or (H, V, A) checked probabilities in the states kept."""

@@ -123,7 +123,7 @@ def test_drawn_sources_and_a_users_own_interval_are_scored():
 
 
 def test_hidden_states_are_scored_over_their_horizon():
-    def oracle(data, policy, gamma, horizon):
+    def oracle(data, policy, gamma, horizon=None):
         return sb.ope.true_value(policy, sb.load_dataset(lava), gamma, horizon)
 
     lava = "simudice/minigrid-lava/good-v0"

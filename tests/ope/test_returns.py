@@ -141,6 +141,16 @@ def test_an_estimated_behaviour_comes_from_the_counts_and_says_so(bandit):
         sb.ope.importance_sampling(data, policy, behavior="guess")
 
 
+def test_a_behaviour_may_change_over_time():
+    data, behavior = logged()[1].anonymous(), changing_policy(25)
+    known = replace(data, propensities=behavior[data.steps, data.states, data.actions])
+    expected = sb.ope.stationary_ratios(known, behavior[0], 1, 3).value
+    found = sb.ope.stationary_ratios(data, behavior[0], 1, 3, behavior=behavior).value
+    assert found == pytest.approx(expected)
+    with pytest.raises(sb.BenchError, match="behavior is not a valid policy"):
+        sb.ope.stationary_ratios(data, behavior[0], 1, 3, behavior=behavior[:3])
+
+
 def test_a_horizon_too_long_for_the_states_is_refused():
     data = sb.Dataset.from_episodes([episode([0, 1], [0], [1])], 1_000, 1)
     with pytest.raises(sb.BenchError, match="The horizon times the states is 100,000,000"):

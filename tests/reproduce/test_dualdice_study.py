@@ -27,7 +27,9 @@ def test_the_continuing_taxi_has_an_independent_implementation_s_values():
     best = sb.greedy_policy(optimal_values(table, 100, GAMMA))
     assert (table.n_states, table.n_actions, table.terminated.any()) == (2_000, 6, False)
     assert sb.ope.true_value(best, TAXI, GAMMA) == pytest.approx(1.258, abs=1e-3)
-    assert sb.ope.true_value(np.full((2_000, 6), 1 / 6), TAXI, GAMMA) == pytest.approx(-0.9991, 1e-4)
+    assert sb.ope.true_value(np.full((2_000, 6), 1 / 6), TAXI, GAMMA) == pytest.approx(
+        -0.9991, 1e-4
+    )
     with pytest.raises(sb.BenchError, match="takes no arguments"):
         sb.make_env(TAXI, is_rainy=True)
 
@@ -57,7 +59,9 @@ def test_the_page_links_its_figures_and_their_points(finished):
     links = re.findall(r"\]\((.+?)\)", (out / reproduction.PAGE).read_text("utf-8"))
     assert all((out / link).exists() for link in links)
     assert len([ElementTree.parse(out / link) for link in links if link.endswith(".svg")]) == 3
-    own = trials.query("estimator == 'importance-sampling' and trajectories == 50 and length == 400")
+    own = trials.query(
+        "estimator == 'importance-sampling' and trajectories == 50 and length == 400"
+    )
     errors = pd.read_csv(out / "errors.csv").set_index(["estimator", "trajectories", "length"])
     expected = ((own.value - own.true_value) ** 2).mean() ** 0.5
     assert errors.rmse["Importance sampling", 50, 400] == pytest.approx(expected, abs=1e-6)
