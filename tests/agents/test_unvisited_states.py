@@ -33,7 +33,7 @@ def test_compact_undoes_the_spreading(data, spread):
     assert states.tolist() == NUMBERS.tolist() == (small.features // 2).tolist()
 
 
-@pytest.mark.parametrize("name", [*TUNED, "simudice", "dyna-q", "q-learning"])
+@pytest.mark.parametrize("name", [*TUNED, "simudice", "dyna-q", "q-learning", "plan-or-clone"])
 def test_unvisited_states_change_nothing_and_take_one_table_of_memory(name, data, spread):
     expected = fit(name, data)
     tracemalloc.start()

@@ -1,0 +1,98 @@
+"""Policy iteration in a Bayesian model of the data, with the behaviour as further evidence.
+
+    worth(s, a) = Q(s, a) + caution * trust * preference(s, a) * error(s, a)
+`Q` is the posterior mean in the model (beliefs.py), and `error` is the posterior standard deviation
+of its gap to the policy's present action. `preference` is 0 for the behaviour's favourite and
+negative for the other actions, and `trust` is how well it predicts Q in this dataset (behavior.py).
+So the model decides where it is sure, and the behaviour decides where it is not.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+import simudice_bench as sb
+from simudice_agents.empirical import normalised, reward_scale
+from simudice_agents.plan_or_clone.behavior import preferences, trust
+from simudice_agents.plan_or_clone.beliefs import infer_beliefs
+from simudice_agents.plan_or_clone.graph import build_graph
+from simudice_agents.plan_or_clone.rewards import Untried, fit_rewards, guess_untried
+from simudice_agents.plan_or_clone.values import World
+
+RESOLUTION = 2e-4  # of the largest reward: a smaller gap is a tie, even where the model is sure
+HOPE = 0.01  # of the largest reward: being lost beats a loop that is known to lead nowhere
+HEDGE = 1.5  # errors within which actions share the probability, if every surprise stayed put
+MAX_SWEEPS = 1_000  # in one round
+
+
+@dataclass(frozen=True)
+class PlanOrClone:
+    """This project's own agent. It plans in a Bayesian model of the data, and follows the
+    behaviour where that model is unsure."""
+
+    caution: float = 0.8  # how much evidence it takes to overrule the behaviour
+    doubt: float = 0.01  # the weight left to an action that the behaviour never takes
+    sharpness: float = 10.0
+    rounds: int = 16
+    share_noise: bool = True  # learn one pattern of action noise for all states
+
+    tuning: ClassVar = "about 180 variants on the tuning suite"
+
+    def __post_init__(self) -> None:
+        sb.check_number("caution", self.caution, 0, 1e6)
+        sb.check_number("doubt", self.doubt, 0, 1e6, open_low=True)
+        sb.check_number("sharpness", self.sharpness, 0, 1e6, open_low=True)
+        sb.check_integer("rounds", self.rounds, 1, 100_000)
+        sb.check_choice("share_noise", self.share_noise, (False, True))
+
+    def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
+        small, numbers = sb.compact(data)
+        graph, scale = build_graph(small), reward_scale(data)
+        untried = guess_untried(graph, float(np.median(data.rewards)), scale)
+        rewards = fit_rewards(graph, untried)
+        beliefs = infer_beliefs(graph, rewards, self.share_noise, rng)
+        gamma = float(np.exp(-1 / data.horizon))
+        lost = min(0.0, untried.typical) / (1 - gamma) + HOPE * scale
+        world = World(graph, beliefs, rewards, gamma, lost)
+
+        learned = self._plan(world, min(data.horizon // 2 + 1, MAX_SWEEPS), RESOLUTION * scale)
+        policy = np.tile(self._wander(untried, RESOLUTION * scale), (data.n_states, 1))
+        policy[numbers[graph.states]] = learned
+        return policy
+
+    def _plan(self, world: World, sweeps: int, resolution: float) -> np.ndarray:
+        """(n, A) the policy in the graph's states."""
+        counts, beliefs = world.graph.counts, world.beliefs
+        liking, states = preferences(counts, self.doubt), np.arange(len(counts))
+        policy = improved = _softmax(self.sharpness * liking)
+        values, penalties, weight = world.first_values(), np.zeros(counts.shape), 1.0
+        for done in range(self.rounds):
+            policy = (policy + improved) / 2  # full steps can cycle
+            values = world.evaluate(policy, penalties, values, sweeps, resolution / 200)
+            q, variances = world.action_values(values)
+            if done % 3 == 0:  # it changes slowly
+                weight = trust(liking, q, variances + resolution**2, counts, beliefs.surprises)
+            errors = np.sqrt(variances + variances[states, policy.argmax(axis=1), None])
+            penalties = self.caution * weight * liking * (errors + resolution)
+            # An action that turns out to stay put traps a policy that takes no other.
+            spread = HEDGE * beliefs.surprise.stickiness * errors + resolution
+            worth = q + penalties
+            improved = _softmax(self.sharpness * (worth - _highest(worth)) / spread)
+        return improved
+
+    def _wander(self, untried: Untried, resolution: float) -> np.ndarray:
+        """(A,) the policy in a state without data: every action that may be the cheapest."""
+        best = untried.means.argmax()
+        errors = np.sqrt(untried.variances + untried.variances[best]) + resolution
+        return _softmax(self.sharpness * (untried.means - untried.means[best])[None] / errors)[0]
+
+
+def _highest(table: np.ndarray) -> np.ndarray:
+    """(n, 1) each row's maximum; several times faster than `max` over short rows."""
+    return table[np.arange(len(table)), table.argmax(axis=1), None]
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    # The lower bound avoids slow underflow.
+    return normalised(np.exp(np.maximum(logits - _highest(logits), -50)))
