@@ -68,10 +68,12 @@ def main() -> None:
     columns = "500 Taxi episodes", "Horizon 100, with an interval", "10,000 states"
     header("Estimator", *columns, "Unvisited states, in writes")
     for name in [name for name in sb.ope.ESTIMATORS if "neural" not in name]:
-        plain, padded = (seconds(partial(estimate, name, case), 20) for case in (small, wide))
+        plain = seconds(partial(estimate, name, small), 20)
+        # At gamma 0, so that the solver's own time does not drown the difference.
+        compact, padded = (seconds(partial(estimate, name, each, 0), 50) for each in (small, wide))
         both = seconds(partial(with_interval, name, small), 3)
         times = plain, both, seconds(partial(estimate, name, large), 1)
-        row(f"`{name}`", *map(shown, times), f"{(padded - plain) / write:.1f}")
+        row(f"`{name}`", *map(shown, times), f"{(padded - compact) / write:.1f}")
 
 
 if __name__ == "__main__":

@@ -31,9 +31,7 @@ class Sensitivity:
     starts: np.ndarray  # (V,) by the chance of each start state
     visits: np.ndarray  # (V * A,) by each pair's mean reward
     outcomes: np.ndarray  # (outcomes,) by the chance of each outcome
-    extremes: (
-        np.ndarray
-    )  # (2, V * A) by the chance of the worst outcome seen anywhere, and the best
+    extremes: np.ndarray  # (2, V * A) by the chance of the worst outcome anywhere, and the best
     start_extremes: np.ndarray  # (2,) by the chance of the worst start state, and the best
     gaps: np.ndarray  # (2,) the fall if the uncovered mass earns the least; the rise, if the most
     likely_gaps: np.ndarray  # (2,) as much of these as a 95% interval allows for
@@ -80,10 +78,8 @@ def _likely_gaps(problem: Problem, gaps: np.ndarray, to_worst_state: float) -> n
     if not departures.any() or problem.tally.reward_range == (0, 0):
         return gaps  # any reward lies in what was not seen
     # Where chance alone hid pairs, the policy also meets pairs that were seen just once.
-    visits = problem.chain.occupancy.clip(min=0)
-    doubt = max(
-        problem.uncovered, departures.sum() / (departures.sum() + visits[counts == 1].sum())
-    )
+    unseen, once = departures.sum(), problem.chain.occupancy.clip(min=0)[counts == 1].sum()
+    doubt = max(problem.uncovered, unseen / (unseen + once))
     # An action never tried, where all the others were tried often, was probably avoided.
     rarest = np.where(counts, counts, np.inf).min(axis=1)
     avoided = np.average(np.where(rarest < np.inf, 1 - 1 / rarest, 0), weights=departures)

@@ -104,7 +104,7 @@ class Problem:
         # One that changes over time must say what it did at every logged step.
         steps = max(int(data.episode_lengths.max()), *getattr(behavior, "shape", ())[:-2], 1)
         try:
-            logged = self.at_steps(self.tally.rows_of(behavior, steps))
+            logged = self.at_steps(self.tally.rows_of(behavior, steps, check_all=False))
         except BenchError as error:
             raise BenchError(f"behavior is not a valid policy. {error}") from error
         if not logged.all():

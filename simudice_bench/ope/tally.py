@@ -83,12 +83,13 @@ class Tally:
             self._chains.clear()
         return self._chains.setdefault((policy.tobytes(), discounting), chain)
 
-    def rows_of(self, policy: Any, horizon: int | None) -> np.ndarray:
+    def rows_of(self, policy: Any, horizon: int | None, *, check_all: bool = True) -> np.ndarray:
         """(1, V, A) or (H, V, A) checked probabilities in the states kept."""
-        plain = type(policy) is np.ndarray and policy.dtype == np.float64
-        if plain and policy.shape == self.shape and _are_distributions(policy, ROW_SUM_TOLERANCE):
+        if type(policy) is np.ndarray and policy.dtype == np.float64 and policy.shape == self.shape:
             # The same result, without writing a row for any other state.
-            return as_policy(policy[self.states], *self.model.counts.shape)[None]
+            rows = policy[self.states]
+            if _are_distributions(policy if check_all else rows, ROW_SUM_TOLERANCE):
+                return as_policy(rows, *rows.shape)[None]
         table = as_policy(policy, *self.shape, horizon)
         return table.reshape(-1, *self.shape).take(self.states, axis=1)
 

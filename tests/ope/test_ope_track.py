@@ -131,7 +131,7 @@ def test_hidden_states_are_scored_over_their_horizon():
     results = sb.benchmark_ope(estimators, datasets=[lava], episodes=20, seeds=1, jobs=1)
     assert results.failures == {}
     assert results.standings(published=False).error["oracle"] == 0
-    assert results.trials.true_value.nunique() >= 5
+    assert (np.diff(results.trials.true_value[:4]) < 0).all()  # more exploring, less success
 
 
 def test_scores_by_hand():
