@@ -19,7 +19,16 @@ LAYERS = [
     {"data"},
     {"envs"},
     {"mdp"},
-    {"compilation", "errors", "files", "limits", "seeding", "spreadsheet", "__version__"},
+    {
+        "compilation",
+        "errors",
+        "files",
+        "garbage",
+        "limits",
+        "seeding",
+        "spreadsheet",
+        "__version__",
+    },
 ]
 DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 

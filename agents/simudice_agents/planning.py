@@ -97,17 +97,22 @@ def _alias_table(shares: np.ndarray) -> np.ndarray:
 
 @sb.compiled
 def _draw(slots: np.ndarray, state: np.uint64, outcomes: np.ndarray) -> np.uint64:
-    """Fill `outcomes`, with one SplitMix64 number for each."""
+    """Fill `outcomes`, with one SplitMix64 number for each.
+
+    The first loop looks nothing up, so it compiles to vector instructions.
+    """
     n = np.uint64(len(slots))
     for i in range(len(outcomes)):
         state += np.uint64(0x9E3779B97F4A7C15)
         bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
         bits ^= bits >> np.uint64(31)
-        slot = ((bits >> _HALF) * n) >> _HALF
+        outcomes[i] = (((bits >> _HALF) * n) & ~_LOW_BITS) | (bits & _LOW_BITS)  # a slot, a coin
+    for i in range(len(outcomes)):
+        slot = outcomes[i] >> _HALF
         alias = slots[slot] >> _HALF
         # A product in place of a branch, which the processor could not predict.
-        kept = np.uint64((bits & _LOW_BITS) < (slots[slot] & _LOW_BITS))
+        kept = np.uint64(np.uint32(outcomes[i]) < np.uint32(slots[slot]))
         outcomes[i] = alias + kept * (slot - alias)
     return state
 

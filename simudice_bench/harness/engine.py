@@ -1,9 +1,10 @@
 """Running methods over grids of trials. `run`, `ope`, `tune` and `reproduce` all come here."""
 
 import os
-from collections.abc import Callable, Generator, Mapping
+import threading
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -57,15 +58,15 @@ def run_trials(
     methods = [method.sendable(in_process=in_process) for method in methods]
     with ExitStack() as stack:
         pool = _Pool(track, options, stack)
-        # Workers start while the datasets load. Whatever goes wrong there comes up again below.
-        with ThreadPoolExecutor(len(pool.runners)) as starters:
-            for runner in pool.runners if methods[0].target is None else ():
-                starters.submit(runner.load, methods[0])
+        with pool.starting(methods):
             grids = open_grids()
-        runs = []
-        for method in methods:
-            own = grids[method.name] if isinstance(grids, Mapping) else grids
-            runs.append(MethodRun(method, own, pool.runners[0], pool.run_anew, pool.is_parallel))
+        runs, first = [], pool.runners[0]
+        with progress_bar("Loading", len(methods)) as advance:
+            for method in methods:
+                first.load(method, warm_up=True)
+                own = grids[method.name] if isinstance(grids, Mapping) else grids
+                runs.append(MethodRun(method, own, first, pool.run_anew, pool.is_parallel))
+                advance()
         if folder:
             folder.claim()
             stack.enter_context(folder.reserve(track.columns, [each.name for each in methods]))
@@ -109,6 +110,30 @@ class _Pool:
         ]
         self.is_parallel = jobs > 1 or self._client is not None
         self._shipped: dict[Method, Method] = {}
+
+    @contextmanager
+    def starting(self, methods: list[Method]) -> Iterator[None]:
+        """Workers start during the block. Whatever goes wrong there comes up again on loading.
+
+        Only the first one compiles, and the others find its kernels on disk.
+        """
+        early = [m for m in methods if m.group == methods[0].group and m.target is None]
+        ended = threading.Event()
+
+        def start(runner: Runner) -> None:
+            is_first = runner is self.runners[0]
+            for method in early if is_first else early[:1]:
+                runner.load(method, warm_up=is_first)
+                if ended.is_set():
+                    break
+
+        with ThreadPoolExecutor(len(self.runners)) as starters:
+            for runner in self.runners:
+                starters.submit(start, runner)
+            try:
+                yield
+            finally:
+                ended.set()
 
     def run(self, trials: list[Trial]) -> Generator[tuple[Trial, Report]]:
         """Each trial with its report, in the order that they finish."""

@@ -85,8 +85,8 @@ class Runner:
         self._close(method.group)
         return self._failure(cause, loaded.inputs)
 
-    def load(self, method: Method) -> Loaded:
-        """Raises BenchError if the method does not load."""
+    def load(self, method: Method, warm_up: bool = False) -> Loaded:
+        """Raises BenchError if it does not load. `warm_up` also compiles a built-in method."""
         if method.group not in self._open:
             if len(self._open) == MAX_WORKERS:
                 self._close(next(iter(self._open)))
@@ -97,7 +97,9 @@ class Runner:
         if method.token not in own.loaded:
             limit = self.timeout and max(self.timeout, LEAST_LOADING_TIME)
             try:
-                loaded = own.worker.ask("load", self.track, method, bool(limit), timeout=limit)
+                loaded = own.worker.ask(
+                    "load", self.track, method, warm_up or bool(limit), timeout=limit
+                )
             except NeedsNewProcess:
                 self._close(method.group)
                 return self.load(method)

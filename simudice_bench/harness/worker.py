@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from simudice_bench.errors import BenchError
+from simudice_bench.garbage import spare_old_objects
 from simudice_bench.harness.caller import Caller, NeedsNewProcess
 from simudice_bench.harness.watch import Watch
 
@@ -23,6 +24,8 @@ _START = (
 )
 # One thread each: the trials fill the cores, and results must not depend on the number of jobs.
 _DEFAULTS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# glibc would hand each trial's arrays back to the system, and then fault their pages in again.
+_DEFAULTS["MALLOC_TOP_PAD_"] = str(2**26)
 
 
 class WorkerLost(Exception):
@@ -94,6 +97,7 @@ class Worker:
 
 def serve() -> None:
     """The worker's side: answer calls until the parent goes away."""
+    spare_old_objects()
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # What the method prints or reads must not touch the two pipes.
     nothing = os.open(os.devnull, os.O_RDWR)

@@ -124,7 +124,7 @@ def _solve(
     for state in range(n):
         inflow[state] = source[state]
     side = min(n, LARGEST_DENSE)
-    system = np.zeros((side, side + 1))
+    system = np.empty((side, side + 1))
     for component in range(len(ends) - 2, -1, -1):
         members = states[ends[component] : ends[component + 1]]
         size = len(members)
