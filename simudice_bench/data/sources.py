@@ -10,7 +10,6 @@ from simudice_bench.data.drawn import open_drawn
 from simudice_bench.data.draws import Draw, Source
 from simudice_bench.data.loading import check_known, load_dataset
 from simudice_bench.data.minari.store import is_stored
-from simudice_bench.data.scoring import behavior_return, dataset_task
 from simudice_bench.data.suites import FRESH, STANDARD_IDS, is_drawn
 from simudice_bench.errors import BenchError
 from simudice_bench.seeding import array_checksum
@@ -53,6 +52,8 @@ def open_source(dataset: str | Dataset, env: Any = None, *, fresh: bool = False)
             f"{name} is not a standard dataset, so it cannot be collected anew. "
             "Drop fresh=True (--fresh)."
         )
+    from simudice_bench.data.scoring import behavior_return, dataset_task  # slow to import
+
     data = dataset if isinstance(dataset, Dataset) else load_dataset(name)
     task = dataset_task(data, env)
     only = Draw(task, data.altered(horizon=task.horizon), behavior_return(data, task))

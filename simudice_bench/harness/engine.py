@@ -108,6 +108,8 @@ class _Pool:
         self.runners = [
             stack.enter_context(closing(Runner(track, self._timeout))) for _ in range(jobs)
         ]
+        self._unused = Runner(track, self._timeout)  # for the next `run_anew`
+        stack.callback(lambda: self._unused.close())
         self.is_parallel = jobs > 1 or self._client is not None
         self._shipped: dict[Method, Method] = {}
 
@@ -127,6 +129,8 @@ class _Pool:
                 if ended.is_set():
                     break
 
+        if early and not (early[0].is_ours or self._client):  # it will be checked for leaks
+            self._unused.start(early[0])
         with ThreadPoolExecutor(len(self.runners)) as starters:
             for runner in self.runners:
                 starters.submit(start, runner)
@@ -147,7 +151,8 @@ class _Pool:
             return [report for _, report in self._on_cluster([trials], new_workers=True)]
         method = trials[0].method
         method = replace(method, target=None) if method.pickled else method
-        with closing(Runner(self._track, self._timeout)) as runner:
+        runner, self._unused = self._unused, Runner(self._track, self._timeout)
+        with closing(runner):
             return [runner.run(trial._replace(method=method)) for trial in trials]
 
     def _on_cluster(self, work: Any, **options: bool) -> Generator[tuple[Trial, Report]]:

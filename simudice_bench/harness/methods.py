@@ -5,7 +5,7 @@ import unicodedata
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ class Method:
         )
         return cls(spec.name, group, spec)
 
-    @property
+    @cached_property
     def is_ours(self) -> bool:
         return self.spec is not None and self.spec.is_ours
 

@@ -85,14 +85,18 @@ class Runner:
         self._close(method.group)
         return self._failure(cause, loaded.inputs)
 
-    def load(self, method: Method, warm_up: bool = False) -> Loaded:
-        """Raises BenchError if it does not load. `warm_up` also compiles a built-in method."""
+    def start(self, method: Method) -> None:
+        """Give its group a worker, without waiting for it."""
         if method.group not in self._open:
             if len(self._open) == MAX_WORKERS:
                 self._close(next(iter(self._open)))
             self._open[method.group] = _Open(
                 Worker() if method.target is None else InProcess(method)
             )
+
+    def load(self, method: Method, warm_up: bool = False) -> Loaded:
+        """Raises BenchError if it does not load. `warm_up` also compiles a built-in method."""
+        self.start(method)
         own = self._open[method.group]
         if method.token not in own.loaded:
             limit = self.timeout and max(self.timeout, LEAST_LOADING_TIME)

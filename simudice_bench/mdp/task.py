@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from simudice_bench.errors import BenchError
-from simudice_bench.mdp.dynamic_programming import optimal_values, policy_metrics
 from simudice_bench.mdp.policy import as_policy
 from simudice_bench.mdp.scale import scale_return
 from simudice_bench.mdp.table import Table
@@ -74,12 +73,16 @@ class Task:
 
         Where states are hidden it is that of a policy that sees them, and so an upper bound.
         """
+        from simudice_bench.mdp.dynamic_programming import optimal_values  # numba is slow to import
+
         best = optimal_values(self.table, self.horizon).max(axis=1)
         return float((self.table.start * best).sum())
 
     @cached_property
     def floor(self) -> float:
         """The best return that needs no data: of the uniform policy and each constant action."""
+        from simudice_bench.mdp.dynamic_programming import policy_metrics
+
         shape = n_states, n_actions = self.table.n_states, self.table.n_actions
         best = policy_metrics(self.table, np.full(shape, 1 / n_actions), self.horizon)[0]
         for action in range(n_actions):
@@ -87,7 +90,7 @@ class Task:
             best = max(best, policy_metrics(self.table, constant, self.horizon)[0])
         return best
 
-    @property
+    @cached_property
     def has_scale(self) -> bool:
         """Whether the optimum is above the floor, as a score needs."""
         return not math.isclose(self.optimum, self.floor, rel_tol=1e-10)

@@ -13,7 +13,6 @@ from typing import Any, TypedDict
 import jinja2
 import numpy as np
 from markupsafe import Markup
-from scipy.special import stdtrit
 
 from simudice_bench import __version__
 from simudice_bench.files import write_atomically
@@ -27,7 +26,7 @@ from simudice_bench.results.boards import Board
 from simudice_bench.results.comparison import NOISE
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.results import TrackResults
-from simudice_bench.results.statistics import CONFIDENCE, FEW_SEEDS
+from simudice_bench.results.statistics import CONFIDENCE, FEW_SEEDS, student_quantile
 from simudice_bench.results.trial_files import telling_bytes
 from simudice_bench.results.trials import Columns, MethodTrials
 
@@ -132,7 +131,7 @@ def _page(tracks: list[dict[str, Any]], verdicts: list[str]) -> str:
 
     # Student's quantile is smooth in one over the degrees of freedom, which lies between 0 and 1.
     quantile = np.polynomial.chebyshev.chebinterpolate(
-        lambda x: stdtrit(2 / (x + 1), (1 + CONFIDENCE) / 2), 30
+        lambda x: student_quantile(2 / (x + 1)), 30
     )
     data = {
         **{"tracks": tracks, "latex": latex.MEASURES, "quantile": quantile.round(12).tolist()},

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
 FEW_SEEDS = 10  # fewer than these, in all, often agree by chance
@@ -22,6 +21,13 @@ class Interval(NamedTuple):
         return Interval(self.mean, np.maximum(self.low, lowest), np.minimum(self.high, highest))
 
 
+def student_quantile(freedom: Any) -> Any:
+    """The standard errors that an interval spans on each side, at these degrees of freedom."""
+    from scipy.special import stdtrit  # slow to import, and a run's workers should start first
+
+    return stdtrit(freedom, (1 + CONFIDENCE) / 2)
+
+
 def stratified_interval(strata: Sequence[np.ndarray]) -> Interval:
     """The mean of the strata's means, with a Welch-Satterthwaite t-interval.
 
@@ -35,7 +41,7 @@ def stratified_interval(strata: Sequence[np.ndarray]) -> Interval:
     total = variances.sum(axis=-1)
     shares = variances / np.where(total > 0, total, 1)[..., None]
     freedom = 1 / np.maximum((shares**2 / (counts - 1)).sum(axis=-1), 1e-9)
-    margin = stdtrit(freedom, (1 + CONFIDENCE) / 2) * np.sqrt(total) / len(strata)
+    margin = student_quantile(freedom) * np.sqrt(total) / len(strata)
     return Interval(mean, mean - margin, mean + margin)
 
 

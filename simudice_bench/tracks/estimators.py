@@ -15,7 +15,6 @@ from simudice_bench.data.suites import DEFINITIONS, suite_of
 from simudice_bench.errors import BenchError, check_number
 from simudice_bench.harness.specs import Registry
 from simudice_bench.harness.track import Prepared, Question, Track
-from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.mdp.policy import greedy_policy
 from simudice_bench.mdp.task import Task
 from simudice_bench.results.trials import Columns, Setting, rounded
@@ -165,6 +164,7 @@ def _drawn_suite(dataset_id: str) -> str:
 def _policies(task: Task, origin: Origin) -> np.ndarray:
     """(targets, S, A)"""
     from simudice_bench.data.behavior import EPSILON, train_behavior
+    from simudice_bench.mdp.dynamic_programming import optimal_values
 
     q = origin.behavior_q
     if _drawn_suite(origin.id or ""):  # its behaviours may have learnt nothing
