@@ -103,6 +103,16 @@ def test_a_disk_that_fills_loses_no_trials(here):
     assert len(sb.load_results("results").trials) == 12
 
 
+def test_loading_data_and_starting_a_run_import_no_compiler():
+    code = (
+        "import sys, simudice_bench as sb, simudice_bench.runs.benchmark;"
+        "sb.load_dataset('simudice/frozenlake/eps40-v0');"
+        "print({'gymnasium', 'matplotlib', 'numba', 'pandas', 'scipy'} & set(sys.modules))"
+    )
+    sb.load_dataset("simudice/frozenlake/eps40-v0")  # the first use writes Minari's copy
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
 def test_import_and_help_load_nothing_heavy():
     code = "import sys, simudice_bench.cli; print({'numpy', 'rich', 'jinja2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

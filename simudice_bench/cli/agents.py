@@ -10,6 +10,7 @@ import typer
 
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
+from simudice_bench.harness.progress import spinner
 
 app = typer.Typer(help="List agents, check one, or start your own.", no_args_is_help=True)
 
@@ -46,7 +47,8 @@ def check(
     """Tell in seconds whether an agent will behave in the harness."""
     from simudice_bench.tracks.agent_checks import check_agent
 
-    checks = check_agent(spec, timeout)
+    with spinner(f"Checking {spec}"):
+        checks = check_agent(spec, timeout)
     for claim, passed, advice in checks:
         print(f"{ {True: 'ok', False: 'FAILED', None: 'skipped'}[passed]:<8}{claim}")
         if advice:

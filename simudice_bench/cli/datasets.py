@@ -28,6 +28,7 @@ from simudice_bench.data.suites import (
     suite_of,
 )
 from simudice_bench.errors import BenchError, check_choice, check_integer
+from simudice_bench.harness.progress import spinner
 
 if TYPE_CHECKING:
     from simudice_bench.data.dataset import Dataset
@@ -65,20 +66,21 @@ def show(
     from simudice_bench.report.tables import Cell, Table
 
     real = open_env_if_named(env, env_arguments)
-    if is_drawn(dataset_id):
-        draw = open_source(dataset_id, real).draw(check_integer("seed", seed or 0))
-        data, summary = draw.data, summarise(draw.data, draw.task, draw.behavior_return)
-    else:
-        data, task = load_dataset(dataset_id), None
-        if seed is not None:
-            raise BenchError(f"{dataset_id} is the same for every seed. Drop --seed.")
-        try:
-            task = dataset_task(data, real)
-        except BenchError as error:
-            if env is not None:
-                raise
-            print(f"Warning: {error}", file=sys.stderr)
-        summary = summarise(data, task)
+    with spinner(f"Reading {dataset_id}"):
+        if is_drawn(dataset_id):
+            draw = open_source(dataset_id, real).draw(check_integer("seed", seed or 0))
+            data, summary = draw.data, summarise(draw.data, draw.task, draw.behavior_return)
+        else:
+            data, task = load_dataset(dataset_id), None
+            if seed is not None:
+                raise BenchError(f"{dataset_id} is the same for every seed. Drop --seed.")
+            try:
+                task = dataset_task(data, real)
+            except BenchError as error:
+                if env is not None:
+                    raise
+                print(f"Warning: {error}", file=sys.stderr)
+            summary = summarise(data, task)
     rows = card_rows(data, summary)
     print_table(Table(["Dataset", dataset_id], [list(map(Cell, row)) for row in rows]))
     if description := describe_dataset(dataset_id):
@@ -101,7 +103,8 @@ def save(
     from simudice_bench.data.saving import check_free
 
     check_free(new_id, overwrite)
-    data = _load(dataset_id, episodes, seed).save(new_id, overwrite=overwrite)
+    with spinner(f"Writing {new_id}"):
+        data = _load(dataset_id, episodes, seed).save(new_id, overwrite=overwrite)
     report_written(data, dataset_folder(new_id))
 
 
@@ -120,14 +123,16 @@ def verify(ids: Ids = None, suite: Suite = None) -> None:
     if not chosen:
         metadata = {each: stored_metadata(each) for each in stored_ids()}
         # One without readable metadata may be ours, and is damaged whoever wrote it.
-        ours = [each for each, found in metadata.items() if METADATA_KEY in found or not found]
+        ours = [each for each, held in metadata.items() if METADATA_KEY in held or not held]
         chosen = list(dict.fromkeys([*STANDARD_IDS, *ours]))
     for dataset_id in chosen:
         check_known(dataset_id)
     failed = False
     for dataset_id in chosen:
         try:
-            print(f"ok      {dataset_id} {verify_dataset(dataset_id)}", flush=True)
+            with spinner(f"Checking {dataset_id}"):
+                found = verify_dataset(dataset_id)
+            print(f"ok      {dataset_id} {found}", flush=True)
         except BenchError as error:
             print(f"FAILED  {error}", flush=True)
             failed = True
@@ -153,11 +158,12 @@ def export(
     check_choice("file type", suffix, (".npz", ".csv"))
     if one_hot and suffix == ".csv":
         raise BenchError("A CSV file holds state numbers. Drop --one-hot, or export to .npz.")
-    data = _load(dataset_id, episodes, seed)
-    if suffix == ".csv":
-        data.to_csv(file, overwrite=overwrite)
-    else:
-        data.to_npz(file, one_hot=one_hot, features=not state_numbers, overwrite=overwrite)
+    with spinner(f"Writing {file}"):
+        data = _load(dataset_id, episodes, seed)
+        if suffix == ".csv":
+            data.to_csv(file, overwrite=overwrite)
+        else:
+            data.to_npz(file, one_hot=one_hot, features=not state_numbers, overwrite=overwrite)
     report_written(data, file)
 
 

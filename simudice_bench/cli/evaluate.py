@@ -10,6 +10,7 @@ import typer
 from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env_if_named
 from simudice_bench.errors import BenchError
 from simudice_bench.files import json_text
+from simudice_bench.harness.progress import spinner
 
 if TYPE_CHECKING:
     from simudice_bench.data.dataset import Dataset
@@ -45,17 +46,18 @@ def evaluate(
     if (env is None) == (dataset is None):
         raise BenchError("Say where to score the policy, with either --env or --dataset.")
     array = read_policy(policy)
-    real = open_env_if_named(env, env_arguments) or _load(str(dataset))
-    if rollouts is None:
-        try:
-            result = sb.evaluate(array, real, horizon)
-        except BenchError as error:
-            advice = str(error).replace("simudice_bench.rollout(policy, env)", "--rollouts N")
-            raise BenchError(advice) from error
-    else:
-        result = sb.rollout(
-            array, real, sb.check_integer("--rollouts", rollouts, 1), seed or 0, horizon
-        )
+    with spinner("Scoring"):
+        real = open_env_if_named(env, env_arguments) or _load(str(dataset))
+        if rollouts is None:
+            try:
+                result = sb.evaluate(array, real, horizon)
+            except BenchError as error:
+                advice = str(error).replace("simudice_bench.rollout(policy, env)", "--rollouts N")
+                raise BenchError(advice) from error
+        else:
+            result = sb.rollout(
+                array, real, sb.check_integer("--rollouts", rollouts, 1), seed or 0, horizon
+            )
     figures = {name: None if math.isnan(value) else value for name, value in asdict(result).items()}
     if as_json:
         print(json_text(figures), end="")

@@ -9,6 +9,7 @@ from simudice_bench.cli.results import results_with
 from simudice_bench.cli.run import Datasets, Out, Suite
 from simudice_bench.errors import BenchError
 from simudice_bench.files import write_atomically
+from simudice_bench.harness.progress import spinner
 
 _TABLES = {".tex": "latex", ".md": "markdown", ".csv": "csv"}
 
@@ -66,11 +67,19 @@ def figure(
         )
     if form and (by_dataset or width):
         raise BenchError("--by-dataset and --width are for plots. For a table, choose `datasets`.")
-    results = results_with(agents[0] if agents else None, out)
-    chosen = agents or None, suite or None, datasets or None, episodes or None, metric, reference
-    choice = figures.Choice(*chosen)
-    if form:
-        write_atomically(file, figures.table(results, kind, choice, form))
-    else:
-        drawing.save(figures.plot(results, kind, choice, by_dataset, width), file)
+    with spinner(f"Writing {file}"):
+        results = results_with(agents[0] if agents else None, out)
+        chosen = (
+            agents or None,
+            suite or None,
+            datasets or None,
+            episodes or None,
+            metric,
+            reference,
+        )
+        choice = figures.Choice(*chosen)
+        if form:
+            write_atomically(file, figures.table(results, kind, choice, form))
+        else:
+            drawing.save(figures.plot(results, kind, choice, by_dataset, width), file)
     print(f"Wrote {file}.")

@@ -10,6 +10,7 @@ from simudice_bench.cli.dataset_options import Ids, Overwrite, Suite, chosen_ids
 from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env
 from simudice_bench.data.suites import STANDARD_IDS, SUITES, is_drawn
 from simudice_bench.errors import BenchError, suggestion
+from simudice_bench.harness.progress import spinner
 
 
 def generate(
@@ -81,7 +82,8 @@ def _generate_own(dataset_id: str, env: Any, options: dict[str, Any], overwrite:
 
     if "behavior" in options:
         options["behavior"] = read_policy(options["behavior"])
-    data = generate_dataset(dataset_id, env, **options, overwrite=overwrite)
+    with spinner(f"Generating {dataset_id}"):
+        data = generate_dataset(dataset_id, env, **options, overwrite=overwrite)
     report_written(data, dataset_folder(dataset_id))
 
 
@@ -109,7 +111,8 @@ def _generate_standard(ids: list[str], root: Path | None, overwrite: bool) -> No
             )
             done = "written to the Minari store" if written else "already in the Minari store"
         try:
-            rebuilt = upkeep.rebuild_standard(dataset_id)
+            with spinner(f"Rebuilding {dataset_id}"):
+                rebuilt = upkeep.rebuild_standard(dataset_id)
         except BenchError as error:
             print(f"{dataset_id}: {'not frozen' if root else done}. {error}", file=sys.stderr)
             # Restoring a copy has succeeded even so.

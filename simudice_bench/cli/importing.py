@@ -1,7 +1,5 @@
 """`simudice-bench datasets import`, and the options for a log file, which `fit` takes too."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +7,7 @@ import typer
 
 from simudice_bench.cli.dataset_options import Overwrite, report_written
 from simudice_bench.data.importing.columns import USUAL_NAMES
+from simudice_bench.harness.progress import spinner
 
 if TYPE_CHECKING:
     from simudice_bench.data.dataset import Dataset
@@ -69,14 +68,14 @@ def import_log(
 
     check_free(dataset_id, overwrite)
     data, _ = open_log(file, context.params)
-    with _working(f"Writing {data.n_episodes:,} episodes"):
+    with spinner(f"Writing {data.n_episodes:,} episodes"):
         data.save(dataset_id, overwrite=overwrite)
     report_written(data, dataset_folder(dataset_id))
 
 
 def open_log(file: Path, options: dict[str, Any]) -> tuple["Dataset", "Log"]:
     """Read a file with a command's options, and print how it was understood."""
-    with _working(f"Reading {file}"):
+    with spinner(f"Reading {file}"):
         from simudice_bench.data.dataset import Dataset
         from simudice_bench.data.importing.files import read_log
 
@@ -106,13 +105,3 @@ def print_summary(name: str, data: "Dataset") -> None:
         f"{ended:,} episodes terminate and {data.n_episodes - ended:,} are cut off. "
         f"A return adds up the rewards of at most {data.horizon:,} steps."
     )
-
-
-@contextmanager
-def _working(label: str) -> Iterator[None]:
-    """A spinner on a terminal, for work that one library call does whole."""
-    from rich.console import Console
-    from rich.text import Text
-
-    with Console(stderr=True).status(Text(label)):
-        yield

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from simudice_bench.errors import check_choice
+from simudice_bench.harness.progress import spinner
 
 
 def rebuild_minigrid(
@@ -29,9 +30,9 @@ def rebuild_minigrid(
         check_choice("task", name, MINIGRID_TASKS)
     failed = False
     for name in tasks or MINIGRID_TASKS:
-        print(f"{name}: ", end="", flush=True)
-        layouts = search_layouts(name)
-        found = f"{len(layouts.layouts):,} states and {len(layouts.views):,} observations"
+        with spinner(f"Searching {name}"):
+            layouts = search_layouts(name)
+        found = f"{name}: {len(layouts.layouts):,} states and {len(layouts.views):,} observations"
         if not layouts.checksum.startswith(MINIGRID_TASKS[name].checksum):
             print(f"{found}, which DIFFER from the shipped table. Please report your versions.")
             failed = True

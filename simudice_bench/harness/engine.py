@@ -13,7 +13,7 @@ from simudice_bench.harness.cluster import connect, run_on_cluster
 from simudice_bench.harness.local import batches, count_jobs, run_locally
 from simudice_bench.harness.method_run import MethodRun
 from simudice_bench.harness.methods import Method
-from simudice_bench.harness.progress import progress_bar
+from simudice_bench.harness.progress import progress_bar, spinner
 from simudice_bench.harness.runner import MAX_WORKERS, Report, Runner
 from simudice_bench.harness.track import Grid, Track, Trial
 from simudice_bench.limits import MAX_TIMEOUT
@@ -70,8 +70,9 @@ def run_trials(
         if folder:
             folder.claim()
             stack.enter_context(folder.reserve(track.columns, [each.name for each in methods]))
-            for run in runs:
-                stack.enter_context(closing(run)).open(folder, options.resume)
+            with spinner("Checking the stored trials"):
+                for run in runs:
+                    stack.enter_context(closing(run)).open(folder, options.resume)
         return _finish_all(runs, pool)
 
 

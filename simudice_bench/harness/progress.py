@@ -1,4 +1,4 @@
-"""The progress bar."""
+"""Showing that work goes on. Nothing is drawn unless standard error is a terminal."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
-    """Gives a function to call after each step. Draws only on a terminal."""
+    """Gives a function to call after each step."""
     if not sys.stderr.isatty():
         yield lambda: None
         return
@@ -18,3 +18,16 @@ def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task(label, total=total)
         yield lambda: progress.advance(task)
+
+
+@contextmanager
+def spinner(label: str) -> Iterator[None]:
+    """For work whose steps cannot be counted. It must not hold a progress bar."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status(Text(label)):
+        yield

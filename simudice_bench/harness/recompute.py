@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, replace
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.harness.local import batches, count_jobs, run_locally
 from simudice_bench.harness.methods import Method
-from simudice_bench.harness.progress import progress_bar
+from simudice_bench.harness.progress import progress_bar, spinner
 from simudice_bench.harness.refitting import reopen
 from simudice_bench.harness.runner import Runner
 from simudice_bench.harness.specs import parse_spec
@@ -43,9 +43,12 @@ def recompute(
 ) -> dict[str, Recomputed]:
     """Run `sample` of each method's stored trials again, or all of them."""
     settings = {setting for stored in work.values() for setting, _ in stored.cells}
-    sources = {setting: reopen(setting, track) for setting in settings}
-    references = {s: astuple(track.setting(source))[-3:] for s, source in sources.items() if source}
-    outcomes = {method: stored.outcomes() for method, stored in work.items()}
+    with spinner("Opening the datasets"):
+        sources = {setting: reopen(setting, track) for setting in settings}
+        references = {
+            s: astuple(track.setting(source))[-3:] for s, source in sources.items() if source
+        }
+        outcomes = {method: stored.outcomes() for method, stored in work.items()}
     faults: dict[Method, list[str]] = {}
     trials: list[Trial] = []
     for method, stored in work.items():

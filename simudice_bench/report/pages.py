@@ -130,9 +130,7 @@ def _page(tracks: list[dict[str, Any]], verdicts: list[str]) -> str:
         return (files(__package__) / "page" / name).read_text("utf-8")
 
     # Student's quantile is smooth in one over the degrees of freedom, which lies between 0 and 1.
-    quantile = np.polynomial.chebyshev.chebinterpolate(
-        lambda x: student_quantile(2 / (x + 1)), 30
-    )
+    quantile = np.polynomial.chebyshev.chebinterpolate(lambda x: student_quantile(2 / (x + 1)), 30)
     data = {
         **{"tracks": tracks, "latex": latex.MEASURES, "quantile": quantile.round(12).tolist()},
         **{"confidence": CONFIDENCE, "fewSeeds": FEW_SEEDS, "noise": NOISE},

@@ -5,6 +5,7 @@ import pandas as pd
 from simudice_bench import __version__
 from simudice_bench.envs.continuing_taxi import NAME
 from simudice_bench.harness.engine import Options
+from simudice_bench.harness.progress import spinner
 from simudice_bench.ope import true_value
 from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg
 from simudice_bench.report.tables import Cell, Table, interval, number
@@ -51,7 +52,8 @@ def reproduce(options: Options, seeds: int) -> pd.DataFrame:
     trials = rows.assign(trajectories=rows["episodes"], length=lengths)
     trials = trials[["estimator", "trajectories", "length", "seed", *TAXI.columns.metrics]]
     if options.folder:
-        options.folder.write_derived(_files(trials))
+        with spinner("Writing the figures and tables"):
+            options.folder.write_derived(_files(trials))
     return trials
 
 

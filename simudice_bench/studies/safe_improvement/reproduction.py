@@ -6,6 +6,7 @@ import pandas as pd
 
 from simudice_bench import __version__
 from simudice_bench.harness.engine import Options
+from simudice_bench.harness.progress import spinner
 from simudice_bench.harness.track import Grid
 from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg
 from simudice_bench.report.tables import Cell, Table, interval, number
@@ -37,7 +38,8 @@ def reproduce(options: Options, seeds: int) -> pd.DataFrame:
     rows = run_study(SAFETY, plan, options, PAGE)
     trials = pd.concat([_labelled(rows, each) for each in EXPERIMENTS], ignore_index=True)
     if options.folder:
-        options.folder.write_derived(_files(trials))
+        with spinner("Writing the figures and tables"):
+            options.folder.write_derived(_files(trials))
     return trials
 
 

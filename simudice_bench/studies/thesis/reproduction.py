@@ -5,6 +5,7 @@ from collections import defaultdict
 import pandas as pd
 
 from simudice_bench.harness.engine import Options
+from simudice_bench.harness.progress import spinner
 from simudice_bench.harness.track import Grid
 from simudice_bench.report.tables import Table
 from simudice_bench.spreadsheet import csv_text
@@ -25,7 +26,8 @@ def reproduce(options: Options, seeds: int) -> pd.DataFrame:
     """Run every experiment, write the plots and tables into the folder, and return the trials."""
     trials = run_plan(plan(), seeds, options)
     if options.folder:
-        options.folder.write_derived(_files(trials))
+        with spinner("Writing the figures and tables"):
+            options.folder.write_derived(_files(trials))
     return trials
 
 
