@@ -19,7 +19,7 @@ BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 def examples():
     for page in PAGES:
         if code := "".join(code for _, code in BLOCK.findall(page.read_text("utf-8"))):
-            marks = [needs_tianshou] if "tianshou" in code else []
+            marks = [needs_tianshou] if re.search("tianshou|torch|neural", code) else []
             yield pytest.param(page, id=page.name, marks=marks)
 
 

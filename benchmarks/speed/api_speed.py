@@ -20,6 +20,7 @@ import simudice_bench as sb
 from simudice_bench.data.minari.reader import read_minari
 from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.tracks.agents import agent_registry
+from simudice_bench.tracks.estimators import ESTIMATES
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from support import RandomMDP
@@ -80,7 +81,8 @@ def calls():
     for name in agent_registry().defaults:
         fit = partial(sb.make_agent(name).fit, rng=np.random.default_rng(0))
         measure(f"Fit `{name}`", lambda _, data, fit=fit: partial(fit, data))
-    for name, estimator in sb.ope.ESTIMATORS.items():
+    for name in ESTIMATES.registry().defaults:
+        estimator = sb.ope.ESTIMATORS[name]
         measure(f"Estimate `{name}`", lambda _, d, e=estimator: partial(e, d, target(d)))
     measure("`evaluate`", lambda task, data: partial(sb.evaluate, target(data), task))
 

@@ -68,9 +68,13 @@ def network_inputs(features: np.ndarray) -> np.ndarray:
         else:
             measures.append(entry)
     width = max(1, len(categories) + len(measures))
-    check_integer("States x network inputs", len(flat) * width, 1, MAX_NETWORK_INPUTS)
+    check_inputs_fit(len(flat), width)
     inputs = np.zeros((len(flat), width), np.float32)
     inputs[:, : len(categories)] = flat.take(categories, axis=1) == np.array(codes, flat.dtype)
     scaled = flat[:, measures].astype(np.float64)
     inputs[:, width - len(measures) :] = (scaled - scaled.mean(axis=0)) / scaled.std(axis=0)
     return inputs
+
+
+def check_inputs_fit(n_states: int, width: int) -> None:
+    check_integer("States x network inputs", n_states * width, 1, MAX_NETWORK_INPUTS)

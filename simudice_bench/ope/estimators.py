@@ -17,6 +17,7 @@ from simudice_bench.ope.answers import answer
 from simudice_bench.ope.dice import bestdice, coindice, dualdice, dualdice_minimax, gendice
 from simudice_bench.ope.fitted_q import doubly_robust, fitted_q, model_based
 from simudice_bench.ope.importance import importance_sampling, weighted_importance_sampling
+from simudice_bench.ope.neural import neural_dualdice
 from simudice_bench.ope.problem import Problem
 from simudice_bench.ope.result import Estimate
 from simudice_bench.ope.state_ratios import dualdice_state, stationary_ratios
@@ -26,6 +27,7 @@ _BUILT_IN: tuple[Callable[..., Estimate], ...] = (
     dualdice,
     dualdice_minimax,
     dualdice_state,
+    neural_dualdice,
     gendice,
     bestdice,
     coindice,

@@ -43,7 +43,6 @@ _BUILT_IN = {
     "bestdice": "#117733",
     "coindice": "#3f5f7f",
     "neural-dualdice": "#a6761d",
-    "neural-bestdice": "#79a86b",
 }
 # Every other name gets one of these, which no method above has and none of which is orange.
 _OTHERS = ("#7b2fd6", "#d1157a", "#2643e0", "#00a2b8", "#a01aa8", "#3c9a12", "#5b4a9e", "#8e1f4f")

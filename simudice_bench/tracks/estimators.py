@@ -46,6 +46,7 @@ METRICS = (
     "low",
     "high",
 )
+EXTRAS = {"neural-dualdice": " [tianshou]"}  # these run only when they are named
 INTERVAL_DIGITS = 6
 WARM_UP_STATES = 100
 
@@ -77,10 +78,10 @@ class EstimatorTrack(Track):
         from simudice_bench.ope import ESTIMATORS
 
         points = {
-            name: EntryPoint(name, f"{each.__module__}:{each.__name__}", "")
+            name: EntryPoint(name, f"{each.__module__}:{each.__name__}{EXTRAS.get(name, '')}", "")
             for name, each in ESTIMATORS.items()
         }
-        return Registry("estimator", points, list(points))
+        return Registry("estimator", points, [name for name in points if name not in EXTRAS])
 
     def standard_grid(self, dataset_id: str) -> tuple[tuple[int, ...], int]:
         suite = _drawn_suite(dataset_id)
