@@ -38,6 +38,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "min_q_weight": partial(sb.check_number, low=0),
     "quantiles": partial(sb.check_integer, low=2, high=200),
 }
+_EFFORT = {"updates": 400, "batch_size": 256}  # of every network: about a second on a CPU
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,14 +105,10 @@ class TianshouAgent(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class BC(TianshouAgent):
-    """Tianshou's behaviour cloning, by cross-entropy on the logged actions."""
+    """Behaviour cloning by cross-entropy on the logged actions, as Tianshou trains it."""
 
-    ON_NETWORKS: ClassVar = {
-        "learning_rate": 0.01,
-        "updates": 400,
-        "batch_size": 256,
-        "temperature": 0.5,
-    }
+    ON_NETWORKS: ClassVar = {**_EFFORT, "learning_rate": 0.01, "temperature": 0.25}
+    tuning: ClassVar = "24 on minigrid-tuning; tables not tuned"
     search_space: ClassVar = {
         "learning_rate": (0.001, 0.003, 0.01, 0.03),
         "temperature": (0, 0.125, 0.25, 0.5, 0.75, 1),
@@ -138,6 +135,7 @@ class QLearner(TianshouAgent):
         "target_update_freq": 5,
         "n_step": 1,
     }
+    tuning: ClassVar = "24 on minigrid-tuning; tables on paper's maps"
 
     def targets(self) -> dict[str, Any]:
         return {
@@ -157,14 +155,18 @@ def _rounds(first: dict[str, tuple], *later: dict[str, tuple]) -> tuple[dict[str
     )
 
 
-_Q = {**BC.ON_NETWORKS, "gamma": 0.9, "target_update_freq": 10, "n_step": 1, "temperature": 0.01}
-
-
 @dataclass(frozen=True, kw_only=True)
 class DQN(QLearner):
-    """Tianshou's double DQN, trained offline with no correction for unseen actions."""
+    """Double DQN (van Hasselt et al., 2016) by Tianshou, with no correction for unseen actions."""
 
-    ON_NETWORKS: ClassVar = _Q
+    ON_NETWORKS: ClassVar = {
+        **_EFFORT,
+        "learning_rate": 0.003,
+        "temperature": 0.01,
+        "gamma": 0.9,
+        "target_update_freq": 3,
+        "n_step": 10,
+    }
     search_space: ClassVar = _rounds(
         {"target_update_freq": (10, 3, 50), "temperature": (0.01, 0.03)},
         {"temperature": (0, 0.001, 0.003, 0.01, 0.03, 0.1)},
@@ -180,12 +182,20 @@ class DQN(QLearner):
 
 @dataclass(frozen=True, kw_only=True)
 class BCQ(QLearner):
-    """Tianshou's discrete BCQ: Q-learning among the actions that the data makes likely."""
+    """Discrete BCQ (Fujimoto et al., 2019) by Tianshou: Q-learning among the likely actions."""
 
     threshold: float | None = None  # the least probability allowed, over the likeliest action's
 
     ON_TABLES: ClassVar = {**QLearner.ON_TABLES, "threshold": 0.1}
-    ON_NETWORKS: ClassVar = {**_Q, "threshold": 0.3}
+    ON_NETWORKS: ClassVar = {
+        **_EFFORT,
+        "learning_rate": 0.01,
+        "temperature": 0.1,
+        "gamma": 0.97,
+        "target_update_freq": 10,
+        "n_step": 20,
+        "threshold": 0.6,
+    }
     search_space: ClassVar = _rounds(
         {"threshold": (0.3, 0.1, 0.6), "temperature": (0.01, 0.1)},
         {"temperature": (0, 0.003, 0.01, 0.03, 0.1, 0.3)},
@@ -211,13 +221,21 @@ class BCQ(QLearner):
 
 @dataclass(frozen=True, kw_only=True)
 class CQL(QLearner):
-    """Tianshou's discrete CQL: quantile Q-learning that lowers the values of unseen actions."""
+    """Discrete CQL (Kumar et al., 2020) by Tianshou: it lowers the values of unseen actions."""
 
     min_q_weight: float | None = None
     quantiles: int = 4
 
     ON_TABLES: ClassVar = {**QLearner.ON_TABLES, "min_q_weight": 1.0}
-    ON_NETWORKS: ClassVar = {**_Q, "min_q_weight": 0.1}
+    ON_NETWORKS: ClassVar = {
+        **_EFFORT,
+        "learning_rate": 0.003,
+        "temperature": 0.03,
+        "gamma": 0.97,
+        "target_update_freq": 10,
+        "n_step": 10,
+        "min_q_weight": 0.1,
+    }
     search_space: ClassVar = _rounds(
         {"min_q_weight": (0.1, 0.03, 0.3), "temperature": (0.03, 0.1)},
         {"temperature": (0, 0.01, 0.03, 0.1, 0.3, 1)},

@@ -4,11 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import simudice_bench as sb
 from extras import needs_tianshou
 from simudice_agents.tianshou_agents import BC, BCQ, CQL, DQN
+from simudice_bench.runs.search import FIGURES
+from simudice_bench.runs.search_space import SearchSpace
 from support import episode
 
 KINDS = [BC, DQN, BCQ, CQL]
@@ -172,3 +175,13 @@ class TestNetworks:
     def test_a_device_that_is_not_there_is_named(self, device):
         with pytest.raises(sb.BenchError, match="device="):
             BC(device=device)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_networks_defaults_are_the_best_of_24_settings(kind):
+    path = Path(__file__).parents[2] / f"leaderboard/tuning/tianshou-{kind.__name__.lower()}.csv"
+    table = pd.read_csv(path)
+    best = table.loc[table.score.idxmax()].drop(list(FIGURES)).to_dict()
+    assert best.keys() == SearchSpace.of(kind.search_space).start.keys()
+    assert best == {name: kind.ON_NETWORKS[name] for name in best}
+    assert len(table) == 24
