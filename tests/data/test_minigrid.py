@@ -156,3 +156,14 @@ def test_minari_gets_the_real_observations_and_we_get_the_dataset_back():
     again, policy = read_minari("me/lava-v0"), careful_walker(data.features)
     assert again.checksum == data.checksum
     assert sb.evaluate(policy, again) == sb.evaluate(policy, data)
+
+
+def test_the_standings_hold_the_scores_of_both_sets_of_layouts():
+    def walker(data, rng):
+        return careful_walker(data.features)
+
+    results = sb.benchmark(walker, datasets=SMALL, episodes=5, seeds=1, jobs=1)
+    row, task = results.standings(published=False).loc["walker"], minigrid_task("minigrid-lava1")
+    scores = [sb.evaluate(walker(task, None), each).score for each in (task, task.training)]
+    assert [row.score, row.training_score] == pytest.approx(scores)
+    assert scores[0] != pytest.approx(scores[1])
