@@ -16,6 +16,7 @@ import simudice_bench as sb
 
 UNSEEN = ("uniform", "frequent", "commonest", "harmless")
 CLEARLY = 3  # standard errors
+_BLOCK = 64  # rows
 
 
 def check_unseen(unseen: str) -> None:
@@ -44,7 +45,9 @@ class Visited:
             learned = np.where(acted[:, None], learned, rule)
         if learned.shape == self._shape:
             return learned
-        whole = np.tile(rule, (self._shape[0], 1))
+        # Copying many rows at a time is several times faster than copying one.
+        blocks = np.tile(np.tile(rule, _BLOCK), self._shape[0] // _BLOCK + 1)
+        whole = blocks.reshape(-1, len(rule))[: self._shape[0]]
         whole[self._states] = learned
         return whole
 

@@ -1,9 +1,10 @@
 """What states that the data never visits cost each agent, in writes of one policy table.
 
-Run: python benchmarks/speed/unvisited_states.py
+Run: python benchmarks/speed/unvisited_states.py [AGENT ...]
 """
 
 import dataclasses
+import sys
 from functools import partial
 
 import numpy as np
@@ -26,8 +27,8 @@ def main() -> None:
         write = best_time(partial(np.full, (n_states, data.n_actions), 1 / data.n_actions))
         print(f"\n{n_states:,} states: writing one table takes {shown(write)}.")
         header("Agent", "500 states", "Spread", "Added, in writes", "Whole fit, in writes")
-        for name in agent_registry().defaults:
-            compact, wide = (best_time(partial(fit, name, each), 0.1) for each in (data, spread))
+        for name in sys.argv[1:] or agent_registry().defaults:
+            compact, wide = (best_time(partial(fit, name, each)) for each in (data, spread))
             ratios = (wide - compact) / write, wide / write
             row(name, shown(compact), shown(wide), *(f"{each:.1f}" for each in ratios))
 
