@@ -5,10 +5,11 @@ Run: python benchmarks/speed/unvisited_states.py [AGENT ...]
 
 import dataclasses
 import sys
+import time
 from functools import partial
 
 import numpy as np
-from timing import best_time, header, row, shown
+from timing import header, row, shown
 
 import simudice_bench as sb
 from simudice_bench.tracks.agents import agent_registry
@@ -18,19 +19,29 @@ def fit(name: str, data: sb.Dataset) -> np.ndarray:
     return sb.make_agent(name).fit(data, np.random.default_rng(0))
 
 
+def median_times(*calls):
+    """CPU seconds. The calls take turns, so that a busy machine slows them alike."""
+    times = np.empty((15, len(calls)))
+    for turn in times:
+        for place, call in enumerate(calls):
+            began = time.process_time()
+            call()
+            turn[place] = time.process_time() - began
+    return np.median(times, axis=0)
+
+
 def main() -> None:
     data = sb.load_dataset("simudice/taxi/eps40-v0").sample(500).anonymous()
     for n_states in (200_000, 1_600_000):
         gap = n_states // data.n_states
         moved = {"states": data.states * gap, "next_states": data.next_states * gap}
         spread = dataclasses.replace(data, **moved, n_states=n_states)
-        write = best_time(partial(np.full, (n_states, data.n_actions), 1 / data.n_actions))
-        print(f"\n{n_states:,} states: writing one table takes {shown(write)}.")
-        header("Agent", "500 states", "Spread", "Added, in writes", "Whole fit, in writes")
+        table = partial(np.full, (n_states, data.n_actions), 1 / data.n_actions)
+        header("Agent", "500 states", f"{n_states:,} states", "One write", "Added, in writes")
         for name in sys.argv[1:] or agent_registry().defaults:
-            compact, wide = (best_time(partial(fit, name, each)) for each in (data, spread))
-            ratios = (wide - compact) / write, wide / write
-            row(name, shown(compact), shown(wide), *(f"{each:.1f}" for each in ratios))
+            fits = partial(fit, name, data), partial(fit, name, spread)
+            compact, wide, write = times = median_times(*fits, table)
+            row(name, *map(shown, times), f"{(wide - compact) / write:.1f}")
 
 
 if __name__ == "__main__":
