@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import simudice_bench as sb
+from simudice_bench.harness.progress import progress_bar, spinner
 from support import SMALL_OPTIONS, command, contents
 
 
@@ -101,6 +102,18 @@ def test_a_disk_that_fills_loses_no_trials(here):
     assert (full.returncode, "free space" in full.stderr) == (2, True), full.stderr
     assert (here / "results/index.html").read_bytes() == page
     assert len(sb.load_results("results").trials) == 12
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_is_drawn_only_on_a_terminal(monkeypatch, capsys, is_terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    with spinner("Reading [b]log.csv"):
+        pass
+    with progress_bar("Trials", 7) as advance:
+        advance()
+    out, err = capsys.readouterr()
+    assert (out, "Reading [b]log.csv" in err, "1/7" in err) == ("", is_terminal, is_terminal)
 
 
 def test_loading_data_and_starting_a_run_import_no_compiler():

@@ -67,17 +67,9 @@ def figure(
         )
     if form and (by_dataset or width):
         raise BenchError("--by-dataset and --width are for plots. For a table, choose `datasets`.")
+    chosen = agents or None, suite or None, datasets or None, episodes or None, metric, reference
     with spinner(f"Writing {file}"):
-        results = results_with(agents[0] if agents else None, out)
-        chosen = (
-            agents or None,
-            suite or None,
-            datasets or None,
-            episodes or None,
-            metric,
-            reference,
-        )
-        choice = figures.Choice(*chosen)
+        results, choice = results_with(agents[0] if agents else None, out), figures.Choice(*chosen)
         if form:
             write_atomically(file, figures.table(results, kind, choice, form))
         else:
