@@ -1,31 +1,32 @@
 """Every call of the Python interface, on usual, large and unfamiliar inputs.
 
-Usage: api_speed.py [rivals|calls]. `rivals` needs jax, for Minari's DataCollector; `calls` needs
-the tianshou extra.
+Usage: api_speed.py [rivals|calls]. `calls` needs the tianshou extra. `rivals` includes Minari's
+DataCollector where jax is installed.
 """
 
 import sys
 import time
 import tracemalloc
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import gymnasium as gym
 import minari
 import numpy as np
 from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+from ope_speed import TABULAR, estimate
 from timing import best_time, header, row, scratch, shown
 
 import simudice_bench as sb
 from simudice_bench.data.minari.reader import read_minari
 from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.tracks.agents import agent_registry
-from simudice_bench.tracks.estimators import ESTIMATES
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from support import RandomMDP
 
-TAXIS = {"Taxi, 1,000 episodes": 1_000, "10,000": 10_000, "100,000": 100_000}
+TAXIS = {"Taxi, 1,000 episodes": 1_000, "10,000": 10_000}
 INPUTS = [*TAXIS, "Lake", "50 actions"]
 
 
@@ -40,9 +41,9 @@ def inputs():
     sb.generate_dataset("me/warm-v0", "taxi", episodes=1)
     made = []
     for number, (env, options) in enumerate(recipes):
-        began = time.perf_counter()
+        began = time.process_time()
         data = sb.generate_dataset(f"me/input{number}-v0", env, seed=7, **options)
-        seconds = time.perf_counter() - began
+        seconds = time.process_time() - began
         made.append((sb.make_task(env), data, seconds))
     return made
 
@@ -56,15 +57,15 @@ def peak_bytes(call):
 
 
 def measure(label, make_call):
-    """A row: the time on each input, and the growth over each tenfold step in episodes."""
+    """A row: the time on each input, and the growth with ten times the episodes."""
     calls = [make_call(task, data) for task, data, _ in inputs()]
-    times = [best_time(call) for call in calls]
+    times = [best_time(call, 0.03) for call in calls]
     peaks = [peak_bytes(call) for call in calls[: len(TAXIS)]]
     row(label, *map(shown, times), growth(times), growth(peaks))
 
 
 def growth(values):
-    return f"{values[1] / values[0]:.1f}x, {values[2] / values[1]:.1f}x"
+    return f"{values[1] / values[0]:.1f}x"
 
 
 def calls():
@@ -81,14 +82,17 @@ def calls():
     for name in agent_registry().defaults:
         fit = partial(sb.make_agent(name).fit, rng=np.random.default_rng(0))
         measure(f"Fit `{name}`", lambda _, data, fit=fit: partial(fit, data))
-    for name in ESTIMATES.registry().defaults:
-        estimator = sb.ope.ESTIMATORS[name]
-        measure(f"Estimate `{name}`", lambda _, d, e=estimator: partial(e, d, target(d)))
+    for name in TABULAR:
+        measure(f"Estimate `{name}`", lambda _, d, n=name: partial(estimate, n, case(d)))
     measure("`evaluate`", lambda task, data: partial(sb.evaluate, target(data), task))
 
 
 def target(data):
     return sb.greedy_policy(data.origin.behavior, 0.2)
+
+
+def case(data):
+    return data, target(data), data.origin.behavior
 
 
 def numpy_dyna_q(data, rng):
@@ -146,14 +150,14 @@ def rivals():
         ),
         (
             "Exact DualDICE on 500 episodes",
-            partial(sb.ope.dualdice, half, policy),
+            partial(estimate, "dualdice", case(half)),
             "A dense solve",
             partial(dense_dualdice, half, policy),
         ),
     ]
     header("On Taxi at epsilon 0.4", "Time", "Otherwise", "Its time", "Ratio")
-    for label, ours, other, theirs in contests:
-        mine, rival = best_time(ours, 1), best_time(theirs, 1)
+    for label, ours, other, theirs in contests[0 if find_spec("jax") else 1 :]:
+        mine, rival = best_time(ours), best_time(theirs)
         row(label, shown(mine), other, shown(rival), f"{rival / mine:.3g}x")
 
 

@@ -11,6 +11,7 @@ from timing import header, row, shown
 import simudice_bench as sb
 
 GAMMA = 0.99
+TABULAR = [name for name in sb.ope.ESTIMATORS if "neural" not in name]
 
 
 def taxi() -> tuple[sb.Dataset, np.ndarray, np.ndarray | None]:
@@ -67,7 +68,7 @@ def main() -> None:
     print(f"Writing a policy table of {len(wide[1]):,} states takes {shown(write)}.")
     columns = "500 Taxi episodes", "Horizon 100, with an interval", "10,000 states"
     header("Estimator", *columns, "Unvisited states, in writes")
-    for name in [name for name in sb.ope.ESTIMATORS if "neural" not in name]:
+    for name in TABULAR:
         plain = seconds(partial(estimate, name, small), 20)
         # At gamma 0, so that the solver's own time does not drown the difference.
         compact, padded = (seconds(partial(estimate, name, each, 0), 50) for each in (small, wide))

@@ -6,36 +6,55 @@ import sys
 import tempfile
 import time
 from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+TAXI = "simudice/taxi/eps40-v0"
+TRIVIAL = "trivial.py:uniform"
+_UNIFORM = """import numpy as np
+def uniform(data, rng):
+    return np.full((data.n_states, data.n_actions), 1 / data.n_actions)
+"""
 
 
 def best_time(call, budget=0.3):
-    """The least seconds of as many calls as fit the budget. The first call also warms caches."""
+    """The least CPU seconds of as many calls as fit the budget. The first also warms caches."""
     times = []
     while sum(times[1:]) < budget and (len(times) != 1 or times[0] < 5):
-        began = time.perf_counter()
+        began = time.process_time()
         call()
-        times.append(time.perf_counter() - began)
+        times.append(time.process_time() - began)
     return min(times)
 
 
-def time_python(*arguments):
-    """Seconds, and the megabytes of the largest process, of one Python command."""
+class Usage(NamedTuple):
+    wall: float
+    cpu: float  # with its workers'
+    megabytes: float  # of the largest process
+
+
+def time_python(*arguments, **variables):
+    """One Python command, with these environment variables added."""
     began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    command = [sys.executable, *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | variables)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, arguments
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+    cpu = usage.ru_utime + usage.ru_stime
+    return Usage(time.perf_counter() - began, cpu, usage.ru_maxrss / 1024)
 
 
-def time_command(*arguments):
-    return time_python("-m", "simudice_bench", *arguments)
+def time_command(*arguments, **variables):
+    return time_python("-m", "simudice_bench", *arguments, **variables)
 
 
 @contextmanager
 def scratch():
-    """An empty working folder and Minari store."""
+    """An empty Minari store, and a working folder that holds only the trivial agent."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["MINARI_DATASETS_PATH"] = f"{folder}/minari"
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+        Path("trivial.py").write_text(_UNIFORM)
         yield
 
 

@@ -115,6 +115,7 @@ def _rewards(rewards: Any, transitions: Stack, layout: str, places: tuple) -> np
 def _terminal_mask(terminal: Any, n_states: int) -> np.ndarray:
     listed = () if terminal is None else terminal
     given = np.atleast_1d(as_numbers("terminal", [*listed] if isinstance(listed, set) else listed))
+    check_integer("The size of terminal", given.size, 0, MAX_PAIRS)
     if given.shape == (n_states,) and np.isin(given, (0, 1)).all():
         return given == 1
     if given.ndim > 1 or given.dtype == bool or not np.isin(given, np.arange(n_states)).all():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from operator import length_hint
 from typing import Any
 
 from simudice_bench.data.dataset import Dataset
@@ -105,6 +106,7 @@ def _choose_datasets(suite: Any, datasets: Any) -> list[str | Dataset]:
 def _choose_sizes(episodes: Any) -> tuple[int, ...] | None:
     if episodes is None:
         return None
+    check_integer("The number of sizes", length_hint(episodes), 0, MAX_EPISODES)
     sizes = {check_integer("episodes", size, 1, MAX_EPISODES) for size in one_or_many(episodes)}
     if not sizes:
         raise BenchError("episodes is empty. Give sizes, or leave it out for the standard ones.")

@@ -260,6 +260,7 @@ LOCK = threading.Lock()
         (noisy, {"seeds": 10**9}, "limit of 5,000,000"),
         (noisy, {"episodes": [1001]}, "has 1000 episodes"),
         (noisy, {"episodes": [-5]}, "episodes must be"),
+        (noisy, {"episodes": range(1, 10**12)}, "number of sizes"),
         (noisy, {"jobs": 0}, "jobs must be"),
         (noisy, {"timeout": float("nan")}, "timeout must be"),
         (noisy, {"resume": True}, "out="),

@@ -145,6 +145,7 @@ SQUARE = edited(random_arrays(5, 5)[0], 4, 0)
         ({"transitions": [sparse.eye_array(5), sparse.eye_array(4)]}, "one shape"),
         ({"transitions": {}}, "array of numbers"),
         ({"transitions": np.broadcast_to(0.0, (10**5, 4, 10**5))}, "past the limit"),
+        ({"terminal": np.broadcast_to(0, 10**10)}, "past the limit"),
         ({"transitions": sparse.coo_array((4 * 10**9, 10**9))}, "past the limit"),
         ({"rewards": R[..., 0].T}, r"rewards must be \(states, actions\) = \(5, 3\)"),
         ({"rewards": np.zeros(5)}, "rewards must be"),
