@@ -9,6 +9,7 @@ import numpy as np
 import simudice_bench as sb
 
 MAX_NEWTON_STEPS = 2_000
+NEWTON_WORK = 2_000_000  # steps x outcomes; past it, a stalled search is not worth waiting for
 MAX_CG_STEPS = 300
 TOLERANCE = 1e-4  # a state's imbalance of flow, as a share of its occupancy in the data
 RIDGE = 1e-2  # curvature granted to pairs with w = 0, which keeps each step finite
@@ -36,7 +37,7 @@ def _interior_point(
 ) -> tuple:
     """Primal-dual steps, which keep w - slack = margins while w * slack falls to zero."""
     from scipy import sparse  # slow to import
-    from scipy.sparse.linalg import spsolve
+    from scipy.sparse.linalg import splu
 
     pairs, states, offsets, next_states, weights = rows
     free, shape = np.unique(states), (len(offsets) - 1, len(source))
@@ -50,7 +51,9 @@ def _interior_point(
         pull = margins - ratios + 0.2 * gap / ratios
         curvature = differences.T @ sparse.diags_array(logged * share) @ differences
         imbalances = source[free] + differences.T @ (logged * (ratios + share * pull))
-        shifts = differences @ spsolve(curvature.tocsc(), -imbalances)
+        # The matrix is positive definite. Pivoting on its diagonal keeps the factors sparse.
+        factors = splu(curvature.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+        shifts = differences @ factors.solve(-imbalances)
         ratio_step = share * (shifts + pull)
         slack_step = (0.2 * gap - slack * ratio_step) / ratios - slack
         size = 1 / max(1, 1.01 * (-ratio_step / ratios).max(), 1.01 * (-slack_step / slack).max())
@@ -66,7 +69,7 @@ def _newton(rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.nda
     n_states, states = len(source), rows[1]
     mass = _by_state(states, logged, n_states)
     free = mass > 0
-    for _ in range(MAX_NEWTON_STEPS):
+    for _ in range(min(MAX_NEWTON_STEPS, 20 + NEWTON_WORK // (1 + len(rows[3])))):
         gradient = (source + _net_inflow(rows, logged * np.maximum(margins, 0), n_states)) * free
         if (np.abs(gradient) <= TOLERANCE * mass).all():
             break
