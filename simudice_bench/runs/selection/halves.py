@@ -15,7 +15,7 @@ from simudice_bench.runs.selection.judge import Judge
 from simudice_bench.seeding import stream
 from simudice_bench.tracks.agents import AGENTS
 
-MIN_EPISODES = 20  # with fewer, choosing did more harm than good on the tuning suite
+MIN_EPISODES = 20  # with fewer, choosing never helped on the tuning suite
 
 
 @dataclass(frozen=True, eq=False)
