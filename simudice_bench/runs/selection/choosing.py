@@ -1,7 +1,7 @@
 """The choice: the safest candidate, unless held-out episodes show that another is better.
 
-Taking the highest held-out estimate picks the luckiest candidate as often as the best. So a
-candidate must lead the safest by one standard error, as in the rule of Breiman and others (1984).
+Taking the highest held-out estimate often picks the luckiest candidate, not the best. So a
+candidate must lead the safest by one standard error; docs/logs.md measures the result.
 """
 
 from collections.abc import Iterator, Mapping
