@@ -9,6 +9,7 @@ import pytest
 
 import simudice_bench as sb
 from extras import needs_tianshou
+from simudice_bench.data.suites import RANKED_SUITES
 from support import command
 
 ROOT = Path(__file__).parents[1]
@@ -61,7 +62,19 @@ def test_the_readme_repeats_the_published_scores():
     rows = re.findall(r"^\| `([\w-]+)`[^|]*\|(.*)\|$", readme, re.MULTILINE)
     results = sb.load_results(ROOT / "leaderboard")
     assert {name for name, _ in rows} == {agent.name for agent in results.methods}
-    for column, suite in enumerate(sb.SUITES):
+    suites = re.findall(r"`(\w+)`", re.search(r"^\| Mean score.*", readme, re.MULTILINE)[0])
+    assert sorted(suites) == sorted(RANKED_SUITES)
+    worlds = results.standings("worlds").score
+    headline = (
+        worlds["plan-or-clone"],
+        worlds.drop(["plan-or-clone", "select"]).max(),
+        worlds["simudice"],
+    )
+    assert (
+        "scores {:.1f} of 100, the best baseline\n{:.1f} and SimuDICE {:.1f}".format(*headline)
+        in readme
+    )
+    for column, suite in enumerate(suites):
         scores = results.standings(suite).score
         for name, cells in rows:
             shown = cells.split("|")[column].strip(" *")
