@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +19,7 @@ from simudice_bench.harness.inputs import built_in_inputs
 from simudice_bench.harness.methods import Method
 from simudice_bench.harness.track import Question, Track
 from simudice_bench.harness.watch import Notes, Watch
+from simudice_bench.results.trials import installed_version
 from simudice_bench.seeding import named_seed
 
 FRAMEWORKS = ("jax", "tianshou", "torch")
@@ -168,11 +168,10 @@ class Caller:
         if method.parameters:  # what it says is of its defaults
             identity["tuning"] = None
         alone = method.spec and not method.is_tabular_built_in  # so it imported them itself
+        frameworks = [name for name in FRAMEWORKS if alone and name in sys.modules]
         return identity | {
             "parameters": loading.describe_parameters(target, method.parameters, track),
-            "versions": {
-                name: version(name) for name in FRAMEWORKS if alone and name in sys.modules
-            },
+            "versions": {name: installed_version(name) for name in frameworks},
         }
 
 

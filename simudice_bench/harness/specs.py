@@ -3,11 +3,13 @@
 import ast
 import re
 from dataclasses import dataclass, field
-from importlib.metadata import EntryPoint
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from simudice_bench.errors import BenchError, suggestion
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
 
 OUR_PACKAGES = ("simudice_bench", "simudice_agents")
 _SPEC = re.compile(r"(?P<target>.+?\.py:[\w.]+|[^\[\]]+)(?:\[(?P<parameters>.*)\])?", re.DOTALL)
@@ -19,17 +21,17 @@ class Registry:
     """A track's methods that have short names."""
 
     noun: str
-    built_in: dict[str, EntryPoint]
+    built_in: dict[str, "EntryPoint"]
     defaults: list[str]  # those that run when none is named
-    installed: list[EntryPoint] = field(default_factory=list)  # by other packages
+    installed: list["EntryPoint"] = field(default_factory=list)  # by other packages
 
     @property
-    def named(self) -> dict[str, EntryPoint]:
+    def named(self) -> dict[str, "EntryPoint"]:
         """Another package cannot take a built-in method's name."""
         return {point.name: point for point in self.installed} | self.built_in
 
     @property
-    def shadowed(self) -> list[EntryPoint]:
+    def shadowed(self) -> list["EntryPoint"]:
         """Installed methods whose name belongs to another, and that only `module:Name` reaches."""
         return [point for point in self.installed if self.named[point.name].value != point.value]
 

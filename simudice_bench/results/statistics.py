@@ -1,6 +1,7 @@
 """Intervals for means over datasets, whose seeds are independent samples."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,10 +35,13 @@ def stratified_interval(strata: Sequence[np.ndarray]) -> Interval:
     A stratum is (..., seeds): independent samples along its last axis.
     """
     counts = np.array([stratum.shape[-1] for stratum in strata])
-    mean = sum(stratum.sum(axis=-1) / stratum.shape[-1] for stratum in strata) / len(strata)
+    # Standings make hundreds of these, so strata of one shape share their NumPy calls.
+    stacks = [np.array(list(alike)) for _, alike in groupby(strata, lambda each: each.shape)]
+    mean = sum(row for each in stacks for row in each.sum(axis=-1) / each.shape[-1]) / len(strata)
     if counts.min() < 2:
         return Interval(mean, mean * np.nan, mean * np.nan)
-    variances = np.stack([stratum.var(axis=-1, ddof=1) for stratum in strata], axis=-1) / counts
+    variances = np.concatenate([each.var(axis=-1, ddof=1) for each in stacks])
+    variances = np.ascontiguousarray(np.moveaxis(variances, 0, -1)) / counts
     total = variances.sum(axis=-1)
     shares = variances / np.where(total > 0, total, 1)[..., None]
     freedom = 1 / np.maximum((shares**2 / (counts - 1)).sum(axis=-1), 1e-9)

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,12 +24,16 @@ def agree(old: Any, new: Any) -> bool:
 
 
 def library_versions() -> dict[str, str]:
-    return {"simudice-bench": __version__, "python": platform.python_version(), **_installed()}
+    libraries = "gymnasium", "minari", "numba", "numpy", "scipy"
+    own = {"simudice-bench": __version__, "python": platform.python_version()}
+    return own | {name: installed_version(name) for name in libraries}
 
 
 @cache
-def _installed() -> dict[str, str]:
-    return {name: version(name) for name in ("gymnasium", "minari", "numba", "numpy", "scipy")}
+def installed_version(package: str) -> str:
+    from importlib.metadata import version  # workers start faster without it
+
+    return version(package)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from importlib.metadata import entry_points
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -29,6 +28,8 @@ NOT_BY_DEFAULT = ("select",)  # it fits all the others
 
 @cache
 def agent_registry() -> Registry:
+    from importlib.metadata import entry_points
+
     points = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name)
     built_in = {p.name: p for p in points if p.dist is not None and p.dist.name == "simudice-bench"}
     defaults = [name for name, p in built_in.items() if not p.extras and name not in NOT_BY_DEFAULT]
