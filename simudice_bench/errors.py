@@ -11,6 +11,13 @@ class BenchError(ValueError):
     """Bad input. The message names the cause and the fix."""
 
 
+def missing_extra(work: str, extra: str, cause: ImportError) -> BenchError:
+    """The command suits any installation, as pip reads the extras of the installed package."""
+    return BenchError(
+        f'{work} needs the `{extra}` extra ({cause}). Run: pip install "simudice-bench[{extra}]"'
+    )
+
+
 def check_integer(name: str, value: Any, low: int = 0, high: int | None = None) -> int:
     """Return `value` as an int if it is a whole number in `low..high`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simudice_bench.data.columns import Columns
-from simudice_bench.errors import BenchError, check_integer
+from simudice_bench.errors import BenchError, check_integer, missing_extra
 from simudice_bench.files import write_atomically
 from simudice_bench.limits import MAX_OBSERVATION_BYTES
 from simudice_bench.spreadsheet import as_cell
@@ -119,10 +119,7 @@ def require_tianshou() -> None:
     try:
         importlib.import_module("tianshou")
     except ImportError as error:
-        raise BenchError(
-            f"This needs the `tianshou` extra ({error}). Install simudice-bench[tianshou]; "
-            'in a checkout, run: pip install -e ".[tianshou]"'
-        ) from error
+        raise missing_extra("This", "tianshou", error) from error
 
 
 def free_path(path: str | PathLike, overwrite: bool) -> Path:

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable
 from itertools import islice
 from typing import Any
 
-from simudice_bench.errors import BenchError
+from simudice_bench.errors import BenchError, missing_extra
 from simudice_bench.harness.runner import Report, Runner
 from simudice_bench.harness.track import Track, Trial
 from simudice_bench.results.trials import library_versions
@@ -22,10 +22,8 @@ def connect(address: str) -> Any:
     try:
         from distributed import Client
         from distributed.comm.addressing import resolve_address
-    except ImportError:
-        raise BenchError(
-            "A scheduler needs the `dask` extra: in the checkout, pip install '.[dask]'."
-        ) from None
+    except ImportError as error:
+        raise missing_extra("A scheduler", "dask", error) from error
     try:
         resolve_address(address)  # a client that is given a malformed one hangs on closing
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -1,7 +1,6 @@
 """Reading a log file. Nothing is ever unpickled."""
 
 import csv
-import importlib.util
 import io
 import itertools
 import warnings
@@ -18,7 +17,7 @@ from simudice_bench.data.importing.arrays import understand_arrays
 from simudice_bench.data.importing.columns import Columns, find_columns
 from simudice_bench.data.importing.log import Log, frame_rows, understand
 from simudice_bench.data.importing.rows import Rows
-from simudice_bench.errors import BenchError, check_integer, suggestion
+from simudice_bench.errors import BenchError, check_integer, missing_extra, suggestion
 from simudice_bench.limits import MAX_EXCEL_BYTES, MAX_LOG_BYTES, MAX_LOG_ROWS
 
 TEXT, PARQUET, EXCEL = (".csv", ".tsv", ".txt"), (".parquet", ".pq"), (".xlsx", ".xlsm")
@@ -161,9 +160,10 @@ def _read_excel(path: Path, given: Mapping[str, Any]) -> Rows:
 
 
 def _read_parquet(path: Path, given: Mapping[str, Any]) -> Rows:
-    if importlib.util.find_spec("pyarrow") is None:
-        raise BenchError(f"Reading {path} needs pyarrow. Install simudice-bench[parquet].")
-    from pyarrow import parquet
+    try:
+        from pyarrow import parquet
+    except ImportError as error:
+        raise missing_extra(f"Reading {path}", "parquet", error) from error
 
     n_rows = parquet.read_metadata(path).num_rows
     check_integer(f"The number of rows in {path}", n_rows, 0, MAX_LOG_ROWS)
