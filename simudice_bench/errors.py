@@ -11,7 +11,7 @@ class BenchError(ValueError):
     """Bad input. The message names the cause and the fix."""
 
 
-def missing_extra(work: str, extra: str, cause: ImportError) -> BenchError:
+def missing_extra(work: str, extra: str, cause: ImportError | str) -> BenchError:
     """The command suits any installation, as pip reads the extras of the installed package."""
     return BenchError(
         f'{work} needs the `{extra}` extra ({cause}). Run: pip install "simudice-bench[{extra}]"'

@@ -6,10 +6,11 @@ import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from simudice_bench.errors import BenchError, one_or_many
+from simudice_bench.errors import BenchError, missing_extra, one_or_many
 from simudice_bench.harness.inputs import relative_path
 from simudice_bench.harness.loading import default_name, import_target, instantiate
 from simudice_bench.harness.specs import Registry, Spec, parse_spec
@@ -117,7 +118,11 @@ def _method(name: Any, item: Any, registry: Registry) -> Method:
     if not isinstance(item, str):
         item = _built_in_name(item, name, registry) or item
     if isinstance(item, str):
-        method = Method.of_spec(parse_spec(item, registry))
+        spec = parse_spec(item, registry)
+        method, point = Method.of_spec(spec), registry.built_in.get(spec.short_name)
+        for extra in point.extras if point else ():
+            if find_spec(extra) is None:  # else it would be ranked, with every trial failed
+                raise missing_extra(spec.short_name, extra, f"no module named {extra!r}")
     else:
         inner = item.func if isinstance(item, partial) else item
         method = Method(default_name(item), f"in memory {id(inner)}", target=item)

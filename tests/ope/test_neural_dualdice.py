@@ -26,6 +26,8 @@ def test_the_missing_extra_is_named(data, monkeypatch):
     monkeypatch.setitem(sys.modules, "tianshou", None)
     with pytest.raises(sb.BenchError, match=r"simudice-bench\[tianshou\]"):
         sb.ope.neural_dualdice(data, POLICY)
+    with pytest.raises(sb.BenchError, match=r"neural-dualdice needs .*\[tianshou\]"):
+        sb.benchmark_ope("neural-dualdice", datasets=[data])
 
 
 @pytest.mark.parametrize("setting", [{"variant": "gendice"}, {"updates": 0}, {"width": 1.5}])
