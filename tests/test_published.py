@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import simudice_bench as sb
+from simudice_bench.data.suites import DEFINITIONS, RANKED_SUITES
 from simudice_bench.report.pages import write_pages
 from simudice_bench.results.folder import Folder
 from simudice_bench.tracks.agents import agent_registry
@@ -17,10 +18,10 @@ def test_every_built_in_agent_is_published_whole():
     results = sb.load_results(ROOT / "leaderboard")
     assert results.failures == {}
     assert set(results.standings("paper").index) >= set(agent_registry().built_in)
-    for suite in sb.SUITES:
+    for suite in RANKED_SUITES:
         standings = results.standings(suite)
         assert standings.attrs["coverage"].startswith("On all")
-        assert (standings.seeds[agent_registry().defaults] == 20).all()
+        assert (standings.seeds[agent_registry().defaults] == DEFINITIONS[suite].seeds).all()
 
 
 def test_a_fresh_run_gives_the_published_trials():

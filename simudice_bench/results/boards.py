@@ -131,7 +131,11 @@ class Board:
         sizes = ", ".join(map(str, sorted({size for _, size in self.scope})))
         ragged = len(self.scope) > len(settings) * len(self.common_sizes)
         text = f"{what}, at {sizes} episodes{' (not every size on each dataset)' * ragged}."
-        return f"A partial comparison, on only {text}" if self.is_partial else f"On {text}"
+        return (
+            f"A partial comparison, on {'only ' * (not text.startswith('all'))}{text}"
+            if self.is_partial
+            else f"On {text}"
+        )
 
     @cached_property
     def caveats(self) -> list[str]:

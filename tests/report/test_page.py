@@ -183,8 +183,10 @@ def test_an_address_that_names_nothing_here_shows_the_default(visit, results):
 
 @pytest.mark.parametrize("track", ["agents", "estimators"])
 def test_a_heading_sorts_the_best_first_from_the_keyboard(visit, track):
+    # With equal seeds, the paired leads are in the order of the means.
+    shown = ["plan-or-clone", "cql", "simudice", "dyna-q"] if track == "agents" else []
     for heading in ("#sort-rank", "#sort-value", "#sort-lead"):
-        page = visit(track=track)
+        page = visit(track=track, show=shown)
         best_first = names(page)
         page.focus(heading)
         page.keyboard.press("Enter")

@@ -23,7 +23,7 @@ BEHAVIOR_SPEC = "bc[stochastic=true]"  # each action as often as the data has it
 SAFEST = ("plan-or-clone", "vi-lcb", "bc", BEHAVIOR)
 CAUTION = 0.5  # of the margin of a 95% interval: about one standard error
 TIE = 1e-9  # of the largest reward
-# OptiDICE's own alpha falls as 1 / episodes, and its solver then takes minutes on a large log.
+# OptiDICE's own alpha falls as 1 / episodes, and its solver then takes seconds on a large log.
 ON_LARGE_LOGS = {"optidice": "optidice[alpha=0.1]"}
 LARGE_EPISODES, LARGE_STEPS = 500, 50_000
 
