@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Callable
 from itertools import product, zip_longest
 from pathlib import Path
@@ -24,7 +25,7 @@ FIX = (
 def read_table(path: Path, text: str, columns: Columns, seeds: Seeds) -> Outcome:
     """(rows, metrics) values and (rows,) errors, in the order of `seeds`, whatever the text's."""
     cells = _read_cells(path, text.lstrip(), (*columns.keys, *columns.metrics, "error"))
-    keys = [_converted(cells[name], str.strip if i else _id) for i, name in enumerate(columns.keys)]
+    keys = [_converted(cells[name], _key if i else _id) for i, name in enumerate(columns.keys)]
     rows = {key: row for row, key in enumerate(zip(*keys, strict=True))}
     labels = [columns.cases] if columns.case else []
     order = [
@@ -64,6 +65,11 @@ def _converted(cells: tuple[str, ...], convert: Callable[[str], Any]) -> list:
 
 def _id(cell: str) -> str:
     return cell_text(cell.strip())
+
+
+def _key(cell: str) -> str:
+    """A size, seed or target. A spreadsheet may show a whole number with decimals."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell.strip())
 
 
 def _number(cell: str) -> float:

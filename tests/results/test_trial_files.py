@@ -39,6 +39,7 @@ def reversed_rows(text):
         lambda text: text.replace(",5,", ", 5, ").replace("seed", "Seed") + "  \n",
         lambda text: text.replace('"', "").replace(",", "\t").replace("failed\t", "failed,"),
         lambda text: re.sub(r"(?<=\d)\.", ",", re.sub(",(?! )", ";", text)),
+        lambda text: text.replace(",5,", ",5.00,"),
         reversed_rows,
     ],
 )
