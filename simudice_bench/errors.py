@@ -12,9 +12,10 @@ class BenchError(ValueError):
 
 
 def missing_extra(work: str, extra: str, cause: ImportError | str) -> BenchError:
-    """The command suits any installation, as pip reads the extras of the installed package."""
+    """The command gives a path, since the package is not on PyPI."""
     return BenchError(
-        f'{work} needs the `{extra}` extra ({cause}). Run: pip install "simudice-bench[{extra}]"'
+        f"{work} needs the extra simudice-bench[{extra}] ({cause}). "
+        f'In a clone of the project, run: pip install -e ".[{extra}]"'
     )
 
 

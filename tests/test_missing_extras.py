@@ -17,5 +17,5 @@ from simudice_bench.harness.cluster import connect
 def test_the_error_gives_the_command_that_installs_it(module, extra, call, here, monkeypatch):
     (here / "log.parquet").write_bytes(b"PAR1")
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(sb.BenchError, match=rf'pip install "simudice-bench\[{extra}\]"'):
+    with pytest.raises(sb.BenchError, match=rf'pip install -e "\.\[{extra}\]"'):
         call()
