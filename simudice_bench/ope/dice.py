@@ -14,6 +14,7 @@ only shift nu. So the three agree wherever the data covers the policy. Where it 
 loses mass that lambda demands back, and the norm that penalises nu decides where the mass returns.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -80,6 +81,14 @@ def _solve(problem: Problem, norm: np.ndarray | None, **interval: Any) -> Estima
     return answer(problem, value, problem.tally.ratios_to_data(occupancy), raw=raw, **interval)
 
 
+def covered_masses(problem: Problem) -> Iterator[np.ndarray]:
+    """For each layer, (V, A) the mass to come from each seen pair before any unseen one."""
+    chain, remaining = problem.chain, problem.discounting.remaining
+    lost = chain.values_of(problem.leaving * remaining[:-1, None])
+    for layer in range(problem.discounting.layers):
+        yield (remaining[layer] - chain.onward(lost[layer + 1])) * problem.model.seen
+
+
 def _restored(problem: Problem, norm: np.ndarray) -> np.ndarray:
     """(V, A) the occupancy that adds a mass of 1 with the least violation of the flow.
 
@@ -88,10 +97,8 @@ def _restored(problem: Problem, norm: np.ndarray) -> np.ndarray:
     """
     chain, model, discounting = problem.chain, problem.model, problem.discounting
     seen, layers = model.seen, discounting.layers
-    lost = chain.values_of(problem.leaving * discounting.remaining[:-1, None])
     arrivals, starts, mass = np.zeros((layers + 1, model.n_states)), np.zeros(seen.shape), 0.0
-    for layer in range(layers):
-        covered = (discounting.remaining[layer] - chain.onward(lost[layer + 1])) * seen
+    for layer, covered in enumerate(covered_masses(problem)):
         fresh = norm * covered
         starts, mass = starts + fresh, mass + np.vdot(fresh, covered)
         arrivals[layer + 1] = chain.arrivals(fresh)

@@ -6,10 +6,10 @@ from itertools import pairwise, starmap
 import numpy as np
 import torch
 
-from simudice_bench.data.networks import check_inputs_fit, network_inputs
 from simudice_bench.errors import BenchError
 from simudice_bench.ope.problem import Problem
 
+WIDTH = 64
 NU_RATE = 0.1  # of zeta's learning rate; at equal rates the two circle the saddle point
 
 
@@ -37,24 +37,28 @@ class Saddle(torch.nn.Module):
     Zeta is in units of the even weight that gives the steps a mass of 1, so it starts at 1.
     """
 
-    def __init__(self, problem: Problem, best: bool, width: int, device: str) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        inputs: np.ndarray,
+        best: bool,
+        generalise: bool,
+        width: int,
+        device: str,
+    ) -> None:
         super().__init__()
 
         def tensor(array: np.ndarray) -> torch.Tensor:
             kind = torch.int64 if array.dtype.kind == "i" else torch.float32
             return torch.tensor(array, dtype=kind, device=device)
 
-        data, discounting, inputs = problem.data, problem.discounting, _inputs(problem)
+        data, discounting = problem.data, problem.discounting
         self.best = best
         self.inputs, self.starts = tensor(inputs), tensor(data.initial_states)
         self.states, self.next_states = tensor(data.states), tensor(data.next_states)
         self.actions, self.goes_on = tensor(data.actions[:, None]), tensor(~data.terminated)
         self.rewards = tensor(data.rewards / (np.abs(data.rewards).max() or 1))
-
-        # Where states share no input, nothing is known of an unseen pair, and nu could run away
-        # there. It then counts as 0, as in the exact solver.
-        generalises = np.count_nonzero(inputs, axis=0).max() > 1
-        self.policy = tensor(problem.policy if generalises else problem.policy * problem.model.seen)
+        self.policy = tensor(problem.policy if generalise else problem.policy * problem.model.seen)
 
         times, remaining = np.arange(discounting.layers), discounting.remaining
         shares = problem.gamma**times / (problem.gamma**times).sum()
@@ -118,15 +122,17 @@ class Saddle(torch.nn.Module):
 
 def train_ratios(
     problem: Problem,
-    variant: str,
-    updates: int,
-    batch_size: int,
-    learning_rate: float,
-    width: int,
+    inputs: np.ndarray,
+    best: bool,
+    generalise: bool,
+    width: int | None,
     device: str,
+    updates: int = 500,
+    batch_size: int = 256,
+    learning_rate: float = 0.01,
 ) -> Iterator[np.ndarray]:
     """(V, A) for each time, whose sum is the ratios."""
-    saddle = Saddle(problem, variant == "bestdice", width, device)
+    saddle = Saddle(problem, inputs, best, generalise, width or WIDTH, device)
     players = [
         {"params": [*saddle.nu.parameters(), saddle.multiplier], "lr": NU_RATE * learning_rate},
         {"params": saddle.zeta.parameters(), "lr": learning_rate, "maximize": True},
@@ -140,11 +146,3 @@ def train_ratios(
             adam.step()
             decay.step()
     return saddle.requires_grad_(False).layers()
-
-
-def _inputs(problem: Problem) -> np.ndarray:
-    data = problem.data
-    if data.features is not None:
-        return network_inputs(data.features)
-    check_inputs_fit(data.n_states, data.n_states)
-    return np.eye(data.n_states, dtype=np.float32)
