@@ -48,7 +48,7 @@ def test_bad_settings_are_named(data, setting):
 
 
 @needs_tianshou
-@pytest.mark.parametrize("settings", [{}, {"updates": 300, **TRAINED}])
+@pytest.mark.parametrize("settings", [{}, {"updates": 200, **TRAINED}])
 def test_features_carry_over_to_pairs_that_the_data_lacks(settings):
     """Each state logged one action; action 1 pays 1 in states of the first kind, else 3."""
     kinds = np.arange(40) % 2
@@ -103,14 +103,16 @@ class TestTraining:
         exact = sb.ope.dualdice(data, POLICY, 0.9)
         assert exact.identified
         one_hot = replace(data, features=np.eye(5))
-        found = sb.ope.neural_dualdice(one_hot, POLICY, 0.9, variant=variant, **TRAINED)
+        found = sb.ope.neural_dualdice(
+            one_hot, POLICY, 0.9, variant=variant, updates=400, **TRAINED
+        )
         assert mean_error(found, exact.ratios, data) < 0.005
         assert found.value == pytest.approx(exact.value, abs=1e-3)
         assert found.caveats == ()
 
     def test_it_does_so_too_where_the_data_lacks_pairs(self):
         data = logged(n_states=5, episodes=3)[1]
-        found = sb.ope.neural_dualdice(data, POLICY, 0.9, **TRAINED)
+        found = sb.ope.neural_dualdice(data, POLICY, 0.9, updates=400, **TRAINED)
         assert found.uncovered > 0.1
         assert mean_error(found, dense_dualdice(data, POLICY, 0.9)[1], data) < 0.005
 
@@ -118,7 +120,7 @@ class TestTraining:
         policy = np.array([random_policy(5, 3, seed) for seed in range(2)])
         exact = sb.ope.dualdice(data, policy, 0.8, 2)
         found = sb.ope.neural_dualdice(
-            data, policy, 0.8, 2, updates=1_200, batch_size=1_000, **TRAINED
+            data, policy, 0.8, 2, updates=500, batch_size=1_000, **TRAINED
         )
         assert mean_error(found, exact.ratios, data) < 0.005
         assert found.expected_return == pytest.approx(exact.expected_return, abs=0.005)
