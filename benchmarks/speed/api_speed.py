@@ -158,7 +158,7 @@ def rivals():
     header("On Taxi at epsilon 0.4", "Time", "Otherwise", "Its time", "Ratio")
     for label, ours, other, theirs in contests[0 if find_spec("jax") else 1 :]:
         mine, rival = best_time(ours), best_time(theirs)
-        row(label, shown(mine), other, shown(rival), f"{rival / mine:.3g}x")
+        row(label, shown(mine), other, shown(rival), f"{rival / mine:,.1f}x")
 
 
 if __name__ == "__main__":

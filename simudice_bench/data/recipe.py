@@ -77,8 +77,7 @@ def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Da
         q, policy = None, with_exploration(as_policy(behavior, *shape, task.horizon), epsilon)
         recipe = replace(recipe, training_episodes=0)
 
-    # Datasets that share a seed but not a behaviour get independent episodes.
-    rng = stream("collect", recipe.seed, array_checksum(policy.round(9)))
+    rng = collection_stream(recipe.seed, policy)
     reset_seeds, n_steps = [], 0
 
     def logged(played: Played) -> Episode:
@@ -88,9 +87,7 @@ def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Da
         if n_steps > FORECAST_FROM and len(reset_seeds) >= 10:
             forecast = n_steps * recipe.episodes // len(reset_seeds)
             check_integer("The likely number of steps", forecast, 0, MAX_STEPS)
-        terminated, truncated = np.zeros((2, len(played.actions)), dtype=bool)
-        terminated[-1], truncated[-1] = played.terminated, played.truncated
-        return Episode(played.observations, played.actions, played.rewards, terminated, truncated)
+        return as_episode(played)
 
     episodes = map(logged, islice(play(real, policy, task.horizon, rng), recipe.episodes))
     data = Dataset.from_episodes(episodes, *shape, task.horizon)
@@ -107,3 +104,14 @@ def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Da
         task=task,
     )
     return data.altered(origin=origin)
+
+
+def collection_stream(seed: int, policy: np.ndarray) -> np.random.Generator:
+    """Datasets that share a seed but not a behaviour get independent episodes."""
+    return stream("collect", seed, array_checksum(policy.round(9)))
+
+
+def as_episode(played: Played) -> Episode:
+    terminated, truncated = np.zeros((2, len(played.actions)), dtype=bool)
+    terminated[-1], truncated[-1] = played.terminated, played.truncated
+    return Episode(played.observations, played.actions, played.rewards, terminated, truncated)

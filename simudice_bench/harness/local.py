@@ -1,7 +1,6 @@
 """Running trials on this machine's cores."""
 
 import queue
-import sys
 import threading
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
@@ -15,9 +14,6 @@ from simudice_bench.harness.track import Trial
 from simudice_bench.limits import MAX_JOBS
 
 BATCHES_A_JOB = 8  # at least, so that no worker waits long for the last
-# Seconds for which a thread may hold the interpreter. At Python's 5 ms, one that is making a draw
-# would keep the others' workers waiting for several times as long as their trials take.
-TURN = 1e-4
 
 
 def count_jobs(jobs: int | None) -> int:
@@ -61,8 +57,6 @@ def run_locally(
         finished.put(None)
 
     threads = [threading.Thread(target=serve, args=(runner,), daemon=True) for runner in runners]
-    usual_turn = sys.getswitchinterval()
-    sys.setswitchinterval(TURN)
     for thread in threads:
         thread.start()
     try:
@@ -73,7 +67,6 @@ def run_locally(
                 yield item
     finally:
         stopping.set()
-        sys.setswitchinterval(usual_turn)
         for thread, runner in zip(threads, runners, strict=True):
             while thread.is_alive():
                 runner.interrupt()

@@ -8,6 +8,7 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.model import empirical_model
+from simudice_bench.data.origin import Origin
 from simudice_bench.harness.track import Prepared, Question
 from simudice_bench.results.trials import Columns, rounded
 from simudice_bench.seeding import stream
@@ -39,15 +40,12 @@ class Collection:
         return f"{self.n_episodes} episodes from seed {FIRST_DATA_SEED}"
 
     def draw(self, seed: int) -> "Draw":
-        from simudice_bench.data.recipe import collect_dataset
         from simudice_bench.data.sources import Draw
         from simudice_bench.envs.tasks import make_task
+        from simudice_bench.studies.thesis.logs import log_episodes
 
-        options = {"epsilon": self.epsilon, "episodes": self.n_episodes}
-        data = collect_dataset(self.env, **options, seed=FIRST_DATA_SEED + seed)
-        return Draw(
-            make_task(self.env), data.altered(origin=replace(data.origin, id=self.id)), np.nan
-        )
+        data = log_episodes(self.env, self.epsilon, self.n_episodes, FIRST_DATA_SEED + seed)
+        return Draw(make_task(self.env), data.altered(origin=Origin(self.id)), np.nan)
 
 
 class ThesisTrack(AgentTrack):
