@@ -4,6 +4,7 @@ import copy
 import importlib
 import pickle
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from simudice_bench.seeding import named_seed
 
 FRAMEWORKS = ("jax", "tianshou", "torch")
 A_TRIAL = "a trial"
+SECONDS_A_REQUEST = 0.05  # so that a kill loses little, and a reply stays small
 
 
 class NeedsNewProcess(Exception):
@@ -106,6 +108,15 @@ class Caller:
                 self._changed_by = A_TRIAL
         reply.notes.inputs = self._inputs.get(token, {}) | reply.notes.inputs
         return reply
+
+    def answer_some(self, trials: list[tuple[str, int, int]]) -> list[Answers]:
+        """The first of these trials, and as many more as are quick."""
+        replies, deadline = [], time.monotonic() + SECONDS_A_REQUEST
+        for trial in trials:
+            replies.append(self.answer(*trial))
+            if time.monotonic() > deadline:
+                break
+        return replies
 
     def inputs_hold(self, recorded: dict[str, str]) -> bool:
         assert self._watch

@@ -100,7 +100,8 @@ def _run_batch(
         runner = Runner(track)
     runner.timeout = timeout
     try:
-        return list(map(runner.run, map(Trial, parts[::2], parts[1::2], pickle.loads(keys))))
+        trials = list(map(Trial, parts[::2], parts[1::2], pickle.loads(keys)))
+        return [report for _, report in runner.run_batch(trials)]
     finally:
         _idle_runners.put(runner)
 

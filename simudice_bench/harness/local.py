@@ -37,7 +37,7 @@ def run_locally(
 ) -> Generator[tuple[Trial, Report]]:
     """Each trial with its report, in the order that they finish."""
     if len(runners) == 1:
-        yield from ((trial, runners[0].run(trial)) for batch in work for trial in batch)
+        yield from chain.from_iterable(map(runners[0].run_batch, work))
         return
     pending, taking, stopping = iter(work), threading.Lock(), threading.Event()
     finished: queue.SimpleQueue = queue.SimpleQueue()
@@ -48,10 +48,10 @@ def run_locally(
 
     def serve(runner: Runner) -> None:
         try:
-            for trial in chain.from_iterable(iter(take, None)):
+            for done in chain.from_iterable(map(runner.run_batch, iter(take, None))):
                 if stopping.is_set():
                     break
-                finished.put((trial, runner.run(trial)))
+                finished.put(done)
         except BaseException as error:
             finished.put(error)
         finished.put(None)

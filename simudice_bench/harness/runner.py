@@ -1,6 +1,8 @@
 """Running trials one after another: the method in a worker, the scoring outside it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from simudice_bench.errors import BenchError
@@ -43,6 +45,35 @@ class Runner:
         method, _, (_, episodes, seed) = trial
         return self._scored(self.answer(method, self._prepared(trial), episodes, seed), trial)
 
+    def run_batch(self, batch: list[Trial]) -> Iterator[tuple[Trial, Report]]:
+        """Trials of one draw. A round trip to a worker costs as much as a small built-in fit, so
+        those go several at a time, unless a time limit needs each on its own."""
+        for quick, alike in groupby(batch, lambda trial: trial.method.is_tabular_built_in):
+            trials = list(alike)
+            while trials and quick and not self.timeout and (replies := self._answer_some(trials)):
+                yield from zip(trials, map(self._scored, replies, trials), strict=False)
+                trials = trials[len(replies) :]
+            yield from zip(trials, map(self.run, trials), strict=True)
+
+    def _answer_some(self, trials: list[Trial]) -> list[Answers]:
+        """Empty if the worker dies: running them one by one then tells which killed it."""
+        for trial in trials:
+            self.load(trial.method)
+        group, prepared = trials[0].method.group, self._prepared(trials[0])
+        questions = [(method.token, key.episodes, key.seed) for method, _, key in trials]
+        try:
+            return self._holding(group, prepared).ask("answer_some", questions)
+        except WorkerLost:
+            self._close(group)
+            return []
+
+    def _holding(self, group: str, prepared: Prepared) -> Worker | InProcess:
+        own = self._open[group]
+        if own.prepared is not prepared:
+            own.worker.ask("use", prepared.data, prepared.given)
+            own.prepared = prepared
+        return own.worker
+
     def fail(self, trial: Trial, cause: str) -> Report:
         return self._scored(self._failure(cause, {}), trial)
 
@@ -68,12 +99,9 @@ class Runner:
         self, method: Method, prepared: Prepared, episodes: int, seed: int, salt: int = 0
     ) -> Answers:
         for _ in range(2):
-            loaded, own = self.load(method), self._open[method.group]
+            loaded = self.load(method)
             try:
-                if own.prepared is not prepared:
-                    own.worker.ask("use", prepared.data, prepared.given)
-                    own.prepared = prepared
-                return own.worker.ask(
+                return self._holding(method.group, prepared).ask(
                     "answer", method.token, episodes, seed, salt, timeout=self.timeout
                 )
             except WorkerLost as lost:

@@ -7,6 +7,11 @@ import psutil
 import pytest
 
 import simudice_bench as sb
+from simudice_bench.data.sources import open_source
+from simudice_bench.harness.methods import make_methods
+from simudice_bench.harness.runner import Runner
+from simudice_bench.harness.track import Grid
+from simudice_bench.tracks.agents import AGENTS
 from support import COMMAND, SMALL, SMALL_OPTIONS, command, contents, wait_until
 
 FAULTY = """
@@ -197,3 +202,17 @@ def test_other_parameters_are_another_agent_even_where_the_results_agree(
         monkeypatch.setenv("RARE", str(size))
         sb.benchmark("agent.py:act", **{**SMALL, "episodes": size}, out="out", jobs=1)
     assert set(sb.load_results("out").trials.episodes) == {7}
+
+
+def test_built_in_trials_give_the_same_rows_together_alone_and_after_a_lost_worker():
+    source = open_source(SMALL["datasets"][0])
+    grid = Grid(source, AGENTS.setting(source), (5, 20), 1)
+    batch = [t for each in make_methods(["bc", "simudice"], AGENTS) for t in grid.trials(each)]
+    with contextlib.closing(Runner(AGENTS)) as runner:
+        alone = [repr(runner.run(trial).outcome) for trial in batch]
+        assert len(set(alone)) > 2
+        for _ in range(2):
+            assert [(t, repr(r.outcome)) for t, r in runner.run_batch(batch)] == [
+                *zip(batch, alone, strict=True)
+            ]
+            runner.interrupt()
