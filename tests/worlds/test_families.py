@@ -31,7 +31,7 @@ def distances(table):
     """(S, S) the fewest steps between states."""
     edges = table.pairs // table.n_actions, table.next_states
     graph = csr_array((table.probabilities, edges), (table.n_states,) * 2)
-    return csgraph.shortest_path(graph, unweighted=True)
+    return csgraph.shortest_path(graph.toarray(), unweighted=True)
 
 
 @pytest.mark.parametrize("family", RANKED + TUNING)
