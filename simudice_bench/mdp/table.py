@@ -35,6 +35,14 @@ class Table:
         """(S, A) expected reward; 0 for a pair without outcomes."""
         return self.expectation(self.rewards)
 
+    @cached_property
+    def kernel_rows(self) -> tuple[np.ndarray, ...]:
+        """Offsets, targets, probabilities and rewards. A termination's target lies in a second copy
+        of the states. Unsigned indices spare numba a check for negative ones."""
+        targets = self.next_states + self.n_states * self.terminated
+        indices = self.offsets.view(np.uint64), targets.view(np.uint64)
+        return *indices, self.probabilities, self.rewards
+
     def worth(self, steps: Any) -> Any:
         """What rewards are multiplied by on these steps, from 0. MiniGrid pays less with time."""
         return 1.0 - self.reward_decay * (steps + 1)
