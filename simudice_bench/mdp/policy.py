@@ -59,8 +59,13 @@ def _from_actions(actions: np.ndarray, n_actions: int) -> np.ndarray:
     return probabilities
 
 
+def row_sums(table: np.ndarray) -> np.ndarray:
+    """(..., 1) faster than `sum` where rows are short."""
+    return np.einsum("...a->...", table)[..., None]
+
+
 def _normalised(probabilities: np.ndarray) -> np.ndarray:
-    sums = np.einsum("...a->...", probabilities)
+    sums = row_sums(probabilities)[..., 0]
     summing_to_one = np.abs(sums - 1) <= ROW_SUM_TOLERANCE
     if summing_to_one.all() and probabilities.min() >= 0:
         return probabilities / sums[..., None]

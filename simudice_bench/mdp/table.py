@@ -1,8 +1,8 @@
 """A Markov decision process as sparse rows, one for each state-action pair."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -42,6 +42,12 @@ class Table:
         targets = self.next_states + self.n_states * self.terminated
         indices = self.offsets.view(np.uint64), targets.view(np.uint64)
         return *indices, self.probabilities, self.rewards
+
+    def with_outcomes(self, **changes: np.ndarray) -> Self:
+        """`replace`, for changes that leave each pair as many outcomes as it has."""
+        changed = replace(self, **changes)  # type: ignore[arg-type]
+        vars(changed)["pairs"] = self.pairs
+        return changed
 
     def worth(self, steps: Any) -> Any:
         """What rewards are multiplied by on these steps, from 0. MiniGrid pays less with time."""

@@ -1,13 +1,12 @@
 """The empirical model with its gaps filled in, and the returns that the rewards allow."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from simudice_bench.ope.chain import Chain
-from simudice_bench.ope.problem import Problem
+from simudice_bench.ope.problem import Problem, shared
 
 
+@shared
 def completed_chain(problem: Problem) -> Chain:
     """The policy's chain in a model that it cannot leave.
 
@@ -25,9 +24,10 @@ def completed_chain(problem: Problem) -> Chain:
     targets = np.where(
         totals[model.next_states] > 0, model.next_states, model.pairs // model.n_actions
     )
-    return Chain(replace(model, next_states=targets), policy, problem.discounting)
+    return Chain(model.with_outcomes(next_states=targets), policy, problem.discounting)
 
 
+@shared
 def possible_returns(problem: Problem) -> np.ndarray:
     """(2, T) the lowest and the highest return to come, if all rewards are like those seen.
 

@@ -16,7 +16,6 @@ loses mass that lambda demands back, and the norm that penalises nu decides wher
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,8 +23,8 @@ import numpy as np
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.errors import check_integer, check_number
 from simudice_bench.ope.answers import answer, normalised
-from simudice_bench.ope.minimax import PASSES, TOLERANCE, solve_minimax
-from simudice_bench.ope.problem import NEGLIGIBLE_MASS, Problem
+from simudice_bench.ope.minimax import HIGHEST_P, LOWEST_P, PASSES, TOLERANCE, Descent, check_passes
+from simudice_bench.ope.problem import NEGLIGIBLE_MASS, Problem, shared
 from simudice_bench.ope.result import Estimate
 from simudice_bench.seeding import stream
 
@@ -47,8 +46,7 @@ def gendice(
     data: Dataset, policy: Any, gamma: float = 0.99, horizon: int | None = None
 ) -> Estimate:
     """GenDICE (Zhang, Dai, Li and Schuurmans, 2020), solved exactly."""
-    problem = Problem(gendice, data, policy, gamma, horizon)
-    return _solve(problem, problem.model.counts)
+    return _solve(Problem(gendice, data, policy, gamma, horizon), "counts")
 
 
 def bestdice(
@@ -58,20 +56,18 @@ def bestdice(
 
     With uncovered mass it has no saddle point, so this is the limit of a vanishing ridge on nu.
     """
-    problem = Problem(bestdice, data, policy, gamma, horizon)
-    return _solve(problem, problem.model.seen)
+    return _solve(Problem(bestdice, data, policy, gamma, horizon), "seen")
 
 
 def coindice(
     data: Dataset, policy: Any, gamma: float = 0.99, horizon: int | None = None
 ) -> Estimate:
     """CoinDICE (Dai et al., 2020): BestDICE's value, with an interval from reweighting the data."""
-    problem = Problem(coindice, data, policy, gamma, horizon)
-    return _solve(problem, problem.model.seen, _method="coindice")
+    return _solve(Problem(coindice, data, policy, gamma, horizon), "seen", _method="coindice")
 
 
-def _solve(problem: Problem, norm: np.ndarray | None, **interval: Any) -> Estimate:
-    """`norm` is the (V, A) weight of each pair in nu's penalty; None if there is no lambda."""
+def _solve(problem: Problem, norm: str | None, **interval: Any) -> Estimate:
+    """`norm` names the model's weights on the pairs in nu's penalty; None if there is no lambda."""
     occupancy, raw = problem.occupancy, problem.raw_value
     if norm is None or problem.uncovered <= NEGLIGIBLE_MASS:
         value = normalised(raw, 1 - problem.uncovered)
@@ -84,12 +80,18 @@ def _solve(problem: Problem, norm: np.ndarray | None, **interval: Any) -> Estima
 def covered_masses(problem: Problem) -> Iterator[np.ndarray]:
     """For each layer, (V, A) the mass to come from each seen pair before any unseen one."""
     chain, remaining = problem.chain, problem.discounting.remaining
-    lost = chain.values_of(problem.leaving * remaining[:-1, None])
+    lost = _lost_masses(problem)
     for layer in range(problem.discounting.layers):
         yield (remaining[layer] - chain.onward(lost[layer + 1])) * problem.model.seen
 
 
-def _restored(problem: Problem, norm: np.ndarray) -> np.ndarray:
+@shared
+def _lost_masses(problem: Problem) -> np.ndarray:
+    return problem.chain.values_of(problem.leaving * problem.discounting.remaining[:-1, None])
+
+
+@shared
+def _restored(problem: Problem, norm: str) -> np.ndarray:
     """(V, A) the occupancy that adds a mass of 1 with the least violation of the flow.
 
     It starts at each pair in proportion to `norm` times the covered mass to come from there, which
@@ -99,7 +101,7 @@ def _restored(problem: Problem, norm: np.ndarray) -> np.ndarray:
     seen, layers = model.seen, discounting.layers
     arrivals, starts, mass = np.zeros((layers + 1, model.n_states)), np.zeros(seen.shape), 0.0
     for layer, covered in enumerate(covered_masses(problem)):
-        fresh = norm * covered
+        fresh = getattr(model, norm) * covered
         starts, mass = starts + fresh, mass + np.vdot(fresh, covered)
         arrivals[layer + 1] = chain.arrivals(fresh)
     return (starts + chain.by_pair(chain.visits_from(arrivals)).clip(min=0) * seen) / mass
@@ -122,10 +124,10 @@ def dualdice_minimax(
     """
     options: dict[str, Any] = {"p": p, "passes": passes, "tolerance": tolerance}
     problem = Problem(dualdice_minimax, data, policy, gamma, horizon, seed=seed, **options)
-    rng = stream("minimax", check_integer("seed", seed))
+    seed, p = check_integer("seed", seed), check_number("p", p, LOWEST_P, HIGHEST_P)
     # Normalising magnifies any error by as much as it does the value.
     tolerance = check_number("tolerance", tolerance, 0) * max(1 - problem.uncovered, LEAST_COVERED)
-    ratios, error_bound = _minimax_ratios(problem, rng, tolerance, p=p, passes=passes)
+    ratios, error_bound = _minimax_ratios(problem, seed, p, check_passes(passes), tolerance)
     caveats = []
     if error_bound > tolerance:
         caveats.append(
@@ -138,7 +140,7 @@ def dualdice_minimax(
 
 
 def _minimax_ratios(
-    problem: Problem, rng: np.random.Generator, tolerance: float, **options: Any
+    problem: Problem, seed: int, p: float, passes: int, tolerance: float
 ) -> tuple[np.ndarray, float]:
     """(V, A) ratios and a bound on their mean error.
 
@@ -146,12 +148,13 @@ def _minimax_ratios(
     start is where the step before leads.
     """
     model, discounting = problem.model, problem.discounting
-    frequencies = model.counts / len(problem.data)
-    solve = partial(solve_minimax, frequencies=frequencies, rng=rng, sweeps=True, **options)
+    frequencies, rng = model.counts / len(problem.data), stream("minimax", seed)
     if problem.horizon is None:
-        saddle = solve(
-            model=model, policy=problem.policy[0], gamma=problem.gamma, tolerance=tolerance
-        )
+        key = Descent, seed, p, tolerance  # a curve of error against passes then takes one run
+        descent = problem.known.pop(key, None)
+        if not (descent and descent.leads_to(passes)):
+            descent = Descent(model, frequencies, problem.policy[0], problem.gamma, rng, p, True)
+        saddle, problem.known[key] = descent.run(passes, tolerance), descent
         return saddle.ratios, saddle.error_bound
     reach = discounting.remaining[:-1] / discounting.total  # of an error at each step
     tolerance = tolerance / reach.sum()
@@ -159,7 +162,7 @@ def _minimax_ratios(
     for step in range(problem.horizon):
         policy = problem.policy[min(step, len(problem.policy) - 1)]
         here = replace(model, start=start)
-        saddle = solve(model=here, policy=policy, gamma=0.0, tolerance=tolerance)
+        saddle = Descent(here, frequencies, policy, 0.0, rng, p, True).run(passes, tolerance)
         ratios, error_bound = ratios + saddle.ratios, error_bound + reach[step] * saddle.error_bound
         start = problem.chain.arrivals(saddle.ratios * frequencies)
     return ratios / discounting.total, error_bound

@@ -20,7 +20,7 @@ class Interval(tuple[float, float]):
     reason: str
 
     @classmethod
-    def of(cls, ends: np.ndarray, reason: str) -> "Interval":
+    def of(cls, ends: np.ndarray | list[float], reason: str) -> "Interval":
         interval = cls((float(ends[0]), float(ends[1])))
         interval.reason = reason
         return interval

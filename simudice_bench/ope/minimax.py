@@ -59,44 +59,78 @@ def solve_minimax(
     loss weights pairs by the policy's probabilities, since a rare pair with a huge ratio holds the
     rest back. `nu` is then that loss's.
     """
-    gamma = check_number("gamma", gamma, 0, 1, open_high=True)
-    shape = model.n_states, model.n_actions
-    policy = as_policy(policy, *shape)
-    p = check_number("p", p, LOWEST_P, HIGHEST_P)
-    passes = check_integer("passes", passes, 1, MAX_PASSES)
-    tolerance = check_number("tolerance", tolerance, 0)
-    seen, frequencies = model.seen.ravel(), np.ravel(frequencies)
-    if frequencies.shape != seen.shape or not ((frequencies > 0) & (frequencies <= 1))[seen].all():
-        raise BenchError(f"frequencies must have shape {shape} and be in (0, 1] on seen pairs.")
+    descent = Descent(model, frequencies, policy, gamma, rng, p, sweeps)
+    return descent.run(check_passes(passes), check_number("tolerance", tolerance, 0))
 
-    # A pair that the policy never takes has ratio 0, and its nu affects no other pair.
-    pairs = np.flatnonzero(seen & (policy.ravel() > 0))
-    outcomes = model.offsets, model.next_states, model.probabilities, model.terminated
-    rows = _residual_rows(outcomes, pairs, policy, gamma)
-    shares = policy.ravel() / (policy.ravel()[pairs].sum() or 1.0) if sweeps else frequencies
-    weights = np.maximum(shares[pairs], RAREST * shares[seen].max())
-    zeta, nu = np.zeros((2, len(pairs)))
-    gradient = -(1 - gamma) * (model.start[:, None] * policy).ravel()[pairs]
-    q = p / (p - 1)
-    done, error_bound, least, next_rescale = 0, np.inf, np.inf, 0
-    while done < passes and error_bound > tolerance:
+
+def check_passes(passes: Any) -> int:
+    return check_integer("passes", passes, 1, MAX_PASSES)
+
+
+class Descent:
+    """One run of `solve_minimax`, which can go on from where it stopped."""
+
+    def __init__(
+        self,
+        model: EmpiricalModel,
+        frequencies: np.ndarray,
+        policy: Any,
+        gamma: float,
+        rng: np.random.Generator,
+        p: float,
+        sweeps: bool,
+    ) -> None:
+        gamma = check_number("gamma", gamma, 0, 1, open_high=True)
+        self._shape = shape = model.n_states, model.n_actions
+        policy = as_policy(policy, *shape)
+        p = check_number("p", p, LOWEST_P, HIGHEST_P)
+        seen, shares = model.seen.ravel(), np.ravel(frequencies)
+        if shares.shape != seen.shape or not ((shares > 0) & (shares <= 1))[seen].all():
+            raise BenchError(f"frequencies must have shape {shape} and be in (0, 1] on seen pairs.")
+        self._gamma, self._rng, self._q, self._sweeps = gamma, rng, p / (p - 1), sweeps
+        # A pair that the policy never takes has ratio 0, and its nu affects no other pair.
+        self._pairs = pairs = np.flatnonzero(seen & (policy.ravel() > 0))
+        outcomes = model.offsets, model.next_states, model.probabilities, model.terminated
+        self._rows = _residual_rows(outcomes, pairs, policy, gamma)
+        self._frequencies = shares[pairs]
+        if sweeps:
+            shares = policy.ravel() / (policy.ravel()[pairs].sum() or 1.0)
+        self._weights = np.maximum(shares[pairs], RAREST * shares[seen].max())
+        gradient = -(1 - gamma) * (model.start[:, None] * policy).ravel()[pairs]
+        self._state = *np.zeros((2, len(pairs))), gradient
+        self._done = self._next_rescale = 0
+        self._error_bound = self._least = np.inf
+
+    def leads_to(self, passes: int) -> bool:
+        """Whether a new run of so many passes would come by this point."""
+        return self._done <= passes and self._done % STAGE == 0
+
+    def run(self, passes: int, tolerance: float) -> Saddle:
+        while self._done < passes and self._error_bound > tolerance:
+            self._stage(min(STAGE, passes - self._done))
+        zeta, nu, _ = self._state
+        tables = np.zeros((2, *self._shape))
+        tables.reshape(2, -1)[:, self._pairs] = zeta * self._weights / self._frequencies, nu
+        return Saddle(tables[0], tables[1], self._done, self._error_bound)
+
+    def _stage(self, passes: int) -> None:
+        (zeta, _, gradient), weights, decay = self._state, self._weights, 1 - self._gamma
         # Only independent draws are sure to converge, so they take over from sweeps that do not.
-        if sweeps and (error_bound > SETBACK * least or done * (1 - gamma) > PATIENCE):
-            sweeps, next_rescale = False, done
-        if done == next_rescale:  # ever more seldom: steps that keep changing can diverge
-            curvature, next_rescale = _mean_curvature(zeta, weights, q), 2 * done or STAGE
+        is_stuck = self._error_bound > SETBACK * self._least or self._done * decay > PATIENCE
+        if self._sweeps and is_stuck:
+            self._sweeps, self._next_rescale = False, self._done
+        if self._done == self._next_rescale:  # ever more seldom: changing steps can diverge
+            self._next_rescale = 2 * self._done or STAGE
             # These steps damp the slowest mode, which decays by gamma, about critically.
-            leaps = (1 if sweeps else 2) * curvature / ((1 - gamma) * weights)
-            steps = leaps, *_step_sizes(rows, weights, leaps)
-        stage = min(STAGE, passes - done)
-        order = (_sweeps if sweeps else _draws)(len(pairs), stage, rng)
-        _train(rows, weights, steps, (zeta, nu, gradient), order, q)
+            curvature = _mean_curvature(zeta, weights, self._q)
+            leaps = (1 if self._sweeps else 2) * curvature / (decay * weights)
+            self._steps = leaps, *_step_sizes(self._rows, weights, leaps)
+        order = (_sweeps if self._sweeps else _draws)(len(weights), passes, self._rng)
+        _train(self._rows, weights, self._steps, self._state, order, self._q)
+        self._done += passes
         # nu's gradient is the flow that zeta fails to conserve, which then decays by gamma a step.
-        done, error_bound = done + stage, float(np.abs(gradient).sum()) / (1 - gamma)
-        least = min(least, error_bound)
-    tables = np.zeros((2, policy.size))
-    tables[:, pairs] = zeta * weights / frequencies[pairs], nu
-    return Saddle(tables[0].reshape(shape), tables[1].reshape(shape), done, error_bound)
+        self._error_bound = float(np.abs(gradient).sum()) / decay
+        self._least = min(self._least, self._error_bound)
 
 
 def _draws(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
@@ -106,7 +140,7 @@ def _draws(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
 def _sweeps(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
     """Each pair once a pass, from a random one on. Going in order keeps the rows in the cache."""
     first, pairs = int(rng.random() * size), np.arange(size, dtype=np.uint64)
-    return np.concatenate([pairs[first:], pairs[:first]] * passes)
+    return pairs[None].repeat(passes + 1, axis=0).ravel()[first : first + passes * size]
 
 
 def _mean_curvature(zeta: np.ndarray, weights: np.ndarray, q: float) -> float:

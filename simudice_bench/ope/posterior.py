@@ -12,7 +12,7 @@ import numpy as np
 
 from simudice_bench.ope.chain import Chain
 from simudice_bench.ope.completion import completed_chain, possible_returns
-from simudice_bench.ope.problem import Problem
+from simudice_bench.ope.problem import Problem, shared
 from simudice_bench.ope.tally import Tally
 
 BORROWED = 1.0  # steps' worth of the other pairs' variance that each pair's is mixed with
@@ -43,6 +43,7 @@ class Sensitivity:
         return Sensitivity(**parts)
 
 
+@shared
 def sensitivity_of(problem: Problem) -> Sensitivity:
     chain, model = completed_chain(problem), problem.model
     centre = chain.expected_return

@@ -1,17 +1,35 @@
 """A checked question (data, policy, gamma, horizon), and what all answers to it share."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.errors import BenchError
+from simudice_bench.ope.chain import Chain
 from simudice_bench.ope.discounting import Discounting
 from simudice_bench.ope.tally import tally_of
 
 NEGLIGIBLE_MASS = 1e-9
+
+Function = TypeVar("Function", bound=Callable)
+
+
+def shared(function: Function) -> Function:
+    """Compute a function of a `Problem` once for all the estimators that are asked it.
+
+    Nobody may alter its result, which must not hold the problem: that would keep the data alive.
+    """
+
+    @wraps(function)
+    def remembered(problem: "Problem", *arguments: Any) -> Any:
+        if (key := (function, *arguments)) not in problem.known:
+            problem.known[key] = function(problem, *arguments)
+        return problem.known[key]
+
+    return remembered  # type: ignore[return-value]
 
 
 class Problem:
@@ -36,7 +54,12 @@ class Problem:
         self.gamma, self.horizon = self.discounting.gamma, self.discounting.horizon
         self.discounting.check_unrolled("states", self.model.n_states)
         self.policy = self.tally.rows_of(policy, self.horizon)  # (1, V, A) or (H, V, A)
-        self.chain = self.tally.chain(self.policy, self.discounting)
+        self.known = self.tally.known_of(self.policy, self.discounting)
+
+    @property
+    @shared
+    def chain(self) -> Chain:
+        return Chain(self.model, self.policy, self.discounting)
 
     def shares_data_with(self, other: "Problem") -> bool:
         """Whether the two differ in nothing but their policies and estimators."""
@@ -53,28 +76,33 @@ class Problem:
         table = self.tally.everywhere(self.policy, 1 / self.model.n_actions)
         return table if len(table) > 1 else table[0]
 
-    @cached_property
+    @property
+    @shared
     def leaving(self) -> np.ndarray:
         """(1, V) or (H, V) the chance that the policy takes an unseen action in each state."""
         return self.chain.by_state(1.0 * ~self.model.seen)
 
-    @cached_property
+    @property
+    @shared
     def departures(self) -> np.ndarray:
         """(T, V) the discounted chance that the policy first takes an unseen pair there."""
         return (self.chain.visits * self.leaving).clip(min=0)
 
-    @cached_property
+    @property
+    @shared
     def uncovered(self) -> float:
         """The share of the discounted steps that come at or after an unseen pair."""
         lost = self.departures.sum(axis=1) @ self.discounting.remaining[:-1]
         return min(1.0, float(lost) / self.discounting.total)
 
-    @cached_property
+    @property
+    @shared
     def occupancy(self) -> np.ndarray:
         """(V, A) each seen pair's share of the discounted steps, in the empirical model."""
         return self.chain.occupancy.clip(min=0) * self.model.seen / self.discounting.total
 
     @property
+    @shared
     def raw_value(self) -> float:
         """The policy's value in the empirical model, with nothing from an unseen pair on."""
         return float(np.vdot(self.occupancy, self.model.mean_rewards))

@@ -15,8 +15,8 @@ from simudice_bench.ope.intervals import (
     model_interval,
     normal_quantile,
 )
-from simudice_bench.ope.posterior import Sensitivity, sensitivity_of
-from simudice_bench.ope.problem import NEGLIGIBLE_MASS, Problem
+from simudice_bench.ope.posterior import sensitivity_of
+from simudice_bench.ope.problem import NEGLIGIBLE_MASS, Problem, shared
 from simudice_bench.seeding import array_checksum
 
 OWN_LEVEL = 0.95  # of an interval that a user's estimator returns
@@ -101,9 +101,10 @@ class Estimate:
         if method == "bootstrap":
             ends = bootstrap_interval(problem, level, resamples, seed, widen)
         else:
-            ends = self._holding_it(self._model_interval(level, method, widen), z)
+            ends = self._holding_it(_model_interval(problem, level, method, widen), z)
         reason = NO_REWARDS if problem.tally.reward_range == (0, 0) else ends.reason
-        return Interval.of(np.clip(ends, *self._possible), reason)
+        low, high = self._possible
+        return Interval.of([min(max(end, low), high) for end in ends], reason)
 
     def gain_over(self, other: "Estimate", level: float = 0.95) -> Interval:
         """A range for this policy's true return minus another's, estimated on the same data.
@@ -115,17 +116,10 @@ class Estimate:
             raise BenchError(
                 "gain_over needs another Estimate on the same data, gamma and horizon."
             )
-        ends = model_interval(problem, self._slope - other._slope, level, "posterior", True)
+        slope = sensitivity_of(problem) - sensitivity_of(other._problem)
+        ends = model_interval(problem, slope, level, "posterior", True)
         widest = np.ptp(self._possible)
         return Interval.of(np.clip(ends, -widest, widest), ends.reason)
-
-    def _model_interval(self, level: float, method: str, widen: bool) -> Interval:
-        """It does not depend on the estimator, so all who ask about this policy share it."""
-        problem, known = self._problem, self._problem.tally.intervals
-        key = array_checksum(problem.policy), problem.discounting, level, method, widen
-        if key not in known:
-            known[key] = model_interval(problem, self._slope, level, method, widen)
-        return known[key]
 
     def _holding_it(self, ends: Interval, z: float) -> Interval:
         """An estimate outside the model's interval puts the model in doubt too."""
@@ -149,11 +143,7 @@ class Estimate:
         ends = np.array(self._own) * self._problem.discounting.total
         return Interval.of(ends, "The estimator gave this interval itself.")
 
-    @cached_property
-    def _slope(self) -> Sensitivity:
-        return sensitivity_of(self._problem)
-
-    @cached_property
+    @property
     def _possible(self) -> np.ndarray:
         return possible_returns(self._problem)[:, 0]
 
@@ -163,3 +153,13 @@ class Estimate:
             f"{self.uncovered:.3g}, effective sample size {self.effective_sample_size:,.0f}"
         )
         return "\n  ".join([summary, *self.caveats]) + ">"
+
+
+@shared
+def _model_interval(problem: Problem, level: float, method: str, widen: bool) -> Interval:
+    """Two numbers, so they are kept even for a policy whose other work is too large to share."""
+    known = problem.tally.intervals
+    key = array_checksum(problem.policy), problem.discounting, level, method, widen
+    if key not in known:
+        known[key] = model_interval(problem, sensitivity_of(problem), level, method, widen)
+    return known[key]

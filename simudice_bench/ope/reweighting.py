@@ -1,7 +1,8 @@
 """CoinDICE (Dai et al., 2020): the least and the greatest estimate over reweightings of the data.
 
 The weights stay in the chi-square ball, sum of (w - 1)^2 <= z^2, of dice_rl's `chi2` setting. Each
-step has a weight, and so has each episode's start.
+step has a weight, and so has each episode's start. Steps of one kind always weigh the same, as do
+starts in one state, so there is one weight for each of those.
 """
 
 from dataclasses import replace
@@ -13,6 +14,7 @@ from simudice_bench.ope.tally import Tally
 
 MAX_ROUNDS = 30
 SETTLED = 0.01  # a round's gain, as a share of the gain so far
+ARRIVED = 1e-10  # weights that move less are those that were just tried
 LIGHTEST = 1e-6  # so that no pair loses all of its outcomes
 
 
@@ -23,14 +25,17 @@ def reweighted_returns(tally: Tally, chain: Chain, z: float) -> np.ndarray:
 
 def _climb(tally: Tally, chain: Chain, radius: float, sign: int) -> float:
     """Frank-Wolfe: move to the point of the ball that the slope favours, while that gains."""
-    weights = np.ones(len(tally.data) + tally.data.n_episodes)
-    centre = chain.expected_return
+    starts = np.bincount(tally.data.initial_states, minlength=tally.model.n_states)
+    counts = np.append(tally.kinds[2], starts)
+    weights, centre = np.ones(len(counts)), chain.expected_return
     gain, stride, goal = 0.0, 1.0, None
     for _ in range(MAX_ROUNDS):
         if goal is None:
-            goal = _furthest(sign * _slopes(tally, chain, weights), radius)
+            goal = _furthest(sign * _slopes(tally, chain, weights * counts), counts, radius)
+        if abs(goal - weights).max() <= ARRIVED:
+            break
         tried = weights + stride * (goal - weights)
-        moved = _reweighted(tally, chain, tried)
+        moved = _reweighted(tally, chain, tried * counts)
         change = sign * (moved.expected_return - centre) - gain
         if change > 0:
             chain, weights, gain, goal = moved, tried, gain + change, None
@@ -41,35 +46,34 @@ def _climb(tally: Tally, chain: Chain, radius: float, sign: int) -> float:
     return centre + sign * gain
 
 
-def _furthest(slopes: np.ndarray, radius: float) -> np.ndarray:
-    """The positive weights in the ball that lie furthest along `slopes`."""
-    changes = slopes / (np.sqrt(slopes @ slopes) or 1.0) * radius
+def _furthest(slopes: np.ndarray, counts: np.ndarray, radius: float) -> np.ndarray:
+    """The positive weights in the ball that lie furthest along `slopes`. Each stands for `counts`."""
+    changes = slopes * (counts > 0) / (np.sqrt(counts @ slopes**2) or 1.0) * radius
     while (spent := changes < LIGHTEST - 1).any():
         changes[spent] = LIGHTEST - 1
         free = changes > LIGHTEST - 1
-        left, used = radius**2 - (~free).sum(), changes[free] @ changes[free]
+        left, used = radius**2 - counts[~free].sum(), counts[free] @ changes[free] ** 2
         changes[free] *= np.sqrt(max(left, 0) / (used or 1.0))
     return 1 + changes
 
 
-def _slopes(tally: Tally, chain: Chain, weights: np.ndarray) -> np.ndarray:
-    model, data, pairs = chain.model, tally.data, tally.pairs
-    steps, starts = np.split(weights, [len(data)])
+def _slopes(tally: Tally, chain: Chain, masses: np.ndarray) -> np.ndarray:
+    """By the weight of one step of each kind, then of one start in each state."""
+    model, (outcomes, rewards, _) = chain.model, tally.kinds
+    pairs, steps, starts = model.pairs[outcomes], masses[: len(outcomes)], masses[len(outcomes) :]
     own = chain.slopes - model.expectation(chain.slopes).ravel()[model.pairs]
-    noise = chain.occupancy.ravel()[pairs] * (data.rewards - model.rewards[tally.outcomes])
-    by_step = (own[tally.outcomes] + noise) / np.bincount(pairs, steps)[pairs]
-    values = chain.values[0]
-    return np.append(by_step, (values[data.initial_states] - model.start @ values) / starts.sum())
+    noise = chain.occupancy.ravel()[pairs] * (rewards - model.rewards[outcomes])
+    by_step = (own[outcomes] + noise) / np.bincount(pairs, steps)[pairs]
+    return np.append(by_step, (chain.values[0] - model.start @ chain.values[0]) / starts.sum())
 
 
-def _reweighted(tally: Tally, chain: Chain, weights: np.ndarray) -> Chain:
-    model, data = chain.model, tally.data
-    steps, starts = np.split(weights, [len(data)])
-    hits = np.bincount(tally.outcomes, steps)
-    model = replace(
-        model,
-        start=np.bincount(data.initial_states, starts, model.n_states) / starts.sum(),
+def _reweighted(tally: Tally, chain: Chain, masses: np.ndarray) -> Chain:
+    model, (outcomes, rewards, _) = chain.model, tally.kinds
+    steps, starts = masses[: len(outcomes)], masses[len(outcomes) :]
+    hits = np.bincount(outcomes, steps)
+    model = model.with_outcomes(
+        start=starts / starts.sum(),
         probabilities=hits / np.bincount(model.pairs, hits)[model.pairs],
-        rewards=np.bincount(tally.outcomes, steps * data.rewards) / hits,
+        rewards=np.bincount(outcomes, steps * rewards) / hits,
     )
     return replace(chain, model=model)

@@ -11,11 +11,10 @@ from simudice_bench.data.compact import compact
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.model import EmpiricalModel, empirical_model
 from simudice_bench.errors import BenchError
-from simudice_bench.mdp.policy import ROW_SUM_TOLERANCE, as_policy
-from simudice_bench.ope.chain import Chain
+from simudice_bench.mdp.policy import ROW_SUM_TOLERANCE, as_policy, row_sums
 from simudice_bench.ope.discounting import Discounting
 
-CHAINS_KEPT, LARGEST_KEPT = 8, 200_000  # numbers
+POLICIES_KEPT, LARGEST_KEPT = 16, 200_000  # numbers in a chain
 
 
 class Tally:
@@ -26,7 +25,7 @@ class Tally:
         self.data, self.states = compact(data.altered())  # holding `data` would keep it alive
         self.model = empirical_model(self.data)
         self.intervals: dict[tuple, Any] = {}
-        self._chains: dict[tuple, Chain] = {}
+        self._known: dict[tuple, dict] = {}
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -47,6 +46,19 @@ class Tally:
         """(V * A,) the sum of the squares of each pair's rewards about their outcomes' means."""
         noise = self.data.rewards - self.model.rewards[self.outcomes]
         return np.bincount(self.pairs, noise**2, self.model.counts.size)
+
+    @cached_property
+    def kinds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The outcome, reward and count of each kind of step. The steps that pay their outcome's
+        mean are one kind, and every other step is a kind of its own."""
+        model, rewards = self.model, self.data.rewards
+        odd, size = rewards != model.rewards[self.outcomes], len(model.rewards)
+        usual = model.outcome_counts - np.bincount(self.outcomes[odd], minlength=size)
+        return (
+            np.append(np.arange(size), self.outcomes[odd]),
+            np.append(model.rewards, rewards[odd]),
+            np.append(usual, np.ones(odd.sum())),
+        )
 
     @cached_property
     def reward_range(self) -> tuple[float, float]:
@@ -74,22 +86,21 @@ class Tally:
             folds.append((by_step[data.episode_ids[by_step] % 2 == fold], empirical_model(others)))
         return folds
 
-    def chain(self, policy: np.ndarray, discounting: Discounting) -> Chain:
-        """A few small chains are kept, so that estimators share the work on one policy."""
-        chain = Chain(self.model, policy, discounting)
+    def known_of(self, policy: np.ndarray, discounting: Discounting) -> dict:
+        """Where estimators leave their work on one policy for each other, if it is small."""
         if len(self.model.pairs) + policy[0].size * discounting.layers > LARGEST_KEPT:
-            return chain
-        if len(self._chains) > CHAINS_KEPT:
-            self._chains.clear()
-        return self._chains.setdefault((policy.tobytes(), discounting), chain)
+            return {}
+        if len(self._known) > POLICIES_KEPT:
+            self._known.clear()
+        return self._known.setdefault((policy.tobytes(), discounting), {})
 
     def rows_of(self, policy: Any, horizon: int | None, *, check_all: bool = True) -> np.ndarray:
         """(1, V, A) or (H, V, A) checked probabilities in the states kept."""
         if type(policy) is np.ndarray and policy.dtype == np.float64 and policy.shape == self.shape:
             # The same result, without writing a row for any other state.
-            rows = policy[self.states]
+            rows = policy.take(self.states, axis=0)
             if _are_distributions(policy if check_all else rows, ROW_SUM_TOLERANCE):
-                return as_policy(rows, *rows.shape)[None]
+                return (rows / row_sums(rows))[None]
         table = as_policy(policy, *self.shape, horizon)
         return table.reshape(-1, *self.shape).take(self.states, axis=1)
 
