@@ -23,7 +23,7 @@ LAYERS = [
         "compilation",
         "errors",
         "files",
-        "garbage",
+        "process",
         "limits",
         "seeding",
         "spreadsheet",

@@ -24,7 +24,7 @@ from simudice_bench.cli import (
     tune,
 )
 from simudice_bench.errors import BenchError
-from simudice_bench.garbage import spare_old_objects
+from simudice_bench.process import rest_idle_threads, spare_old_objects
 
 app = typer.Typer(
     help="An offline reinforcement learning benchmark with exact scores.\n\n"
@@ -70,6 +70,7 @@ def _options(
 def main() -> None:
     """Bad input, and a disk that refuses, end in one message and status 2."""
     spare_old_objects()
+    rest_idle_threads()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):  # for a name that the terminal cannot encode
         sys.stdout.reconfigure(errors="backslashreplace")

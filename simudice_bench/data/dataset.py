@@ -121,7 +121,7 @@ class Dataset(Columns):
         origin = self.origin
         if origin.reset_seeds is not None:
             origin = replace(origin, reset_seeds=origin.reset_seeds[episodes])
-        columns = {name: getattr(self, name)[rows] for name in STEP_COLUMNS}
+        columns = {name: getattr(self, name).take(rows) for name in STEP_COLUMNS}
         if self.propensities is not None:
             columns["propensities"] = self.propensities[rows]
         return self.altered(**columns, episode_lengths=lengths, origin=origin)

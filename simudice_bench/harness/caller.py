@@ -66,7 +66,7 @@ class Caller:
         sys.dont_write_bytecode |= self._watch is not None
         try:
             self._set_up(method)
-            _seed(method, 0)  # compiles numba's seeding now, outside any time limit
+            _seed(method)  # compiles numba's seeding now, outside any time limit
             if method.is_tabular_built_in and (warm_up or method.parameters):
                 self._warm_up(method)
             if method.is_ours:
@@ -94,7 +94,7 @@ class Caller:
             try:
                 if self._changed_by not in (None, token):
                     self._set_up(method)
-                _seed(method, named_seed("globals", *names, salt) % 2**32)
+                _seed(method, *names, salt)
                 question = Question(self._sample[2], self._given, case, names)
                 answer = track.call(self._fresh(method), question)
             except (KeyboardInterrupt, NeedsNewProcess):
@@ -127,7 +127,7 @@ class Caller:
 
     def _set_up(self, method: Method) -> None:
         """Import and construct it once, which every trial starts from."""
-        _seed(method, 0)
+        _seed(method)
         if self._watch is None:
             self._fresh(method, check=True)
             return
@@ -186,6 +186,7 @@ class Caller:
         }
 
 
-def _seed(method: Method, seed: int) -> None:
+def _seed(method: Method, *trial: str | int) -> None:
     if not method.is_tabular_built_in:  # those draw only from the generator that they are given
+        seed = named_seed("globals", *trial) % 2**32 if trial else 0
         seed_generators(seed, libraries=not method.is_ours)

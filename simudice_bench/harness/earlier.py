@@ -7,7 +7,7 @@ from simudice_bench.harness.journal import Attempt, read_attempts
 from simudice_bench.harness.refitting import Finding
 from simudice_bench.harness.sameness import Sameness
 from simudice_bench.results.folder import Folder
-from simudice_bench.results.trials import MethodTrials, TrialKey, gather
+from simudice_bench.results.trials import MethodTrials, Outcome, TrialKey, gather
 
 log = logging.getLogger("simudice_bench")
 
@@ -50,7 +50,8 @@ class Earlier:
         """Write `new`, with the stored trials of the same method. Says if the journal is spent."""
         old, now = self._old, Attempt(new.identity, new.inputs, new.outcomes())
         before, after = old.successes, now.successes
-        agrees = all(before[key].matches(after[key]) for key in before.keys() & after.keys())
+        both = list(before.keys() & after.keys())
+        agrees = not both or _stacked(before, both).matches(_stacked(after, both))
         # A file may have changed between the start of the run and the trial that first read it.
         inputs = now.inputs if self._is_ours else now.inputs | old.inputs
         same = self._finding == "random" or (self._finding == "same" and agrees)
@@ -76,6 +77,10 @@ class Earlier:
         else:
             place = f"in the results folder {self._folder.set_aside(stored)}"
         log.warning("%s: the stored trials %s, so they are now %s.", stored.name, reason, place)
+
+
+def _stacked(outcomes: dict[TrialKey, Outcome], keys: list[TrialKey]) -> Outcome:
+    return Outcome(*zip(*map(outcomes.__getitem__, keys), strict=True))
 
 
 def _release(trials: MethodTrials) -> str | None:

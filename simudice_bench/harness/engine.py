@@ -48,9 +48,16 @@ class Options:
 
 
 def run_trials(
-    track: Track, methods: list[Method], open_grids: Callable[[], Grids], options: Options
+    track: Track,
+    methods: list[Method],
+    open_grids: Callable[[], Grids],
+    options: Options,
+    meanwhile: Callable[[], None] | None = None,
 ) -> list[MethodTrials]:
-    """Each method's trials of this run, which are also added to the folder if there is one."""
+    """Each method's trials of this run, which are also added to the folder if there is one.
+
+    `meanwhile` is work that need not wait for the trials. It is done once they are under way.
+    """
     if folder := options.folder:
         folder.check_ours()
         folder.read_all(track.columns)  # damage should stop a run before it starts
@@ -73,10 +80,12 @@ def run_trials(
             with spinner("Checking the stored trials"):
                 for run in runs:
                     stack.enter_context(closing(run)).open(folder, options.resume)
-        return _finish_all(runs, pool)
+        return _finish_all(runs, pool, meanwhile)
 
 
-def _finish_all(runs: list[MethodRun], pool: "_Pool") -> list[MethodTrials]:
+def _finish_all(
+    runs: list[MethodRun], pool: "_Pool", meanwhile: Callable[[], None] | None
+) -> list[MethodTrials]:
     """A few groups of methods at a time, which share each draw."""
     pending = {run: run.pending() for run in runs}
     by_token = {run.method.token: run for run in runs}
@@ -93,6 +102,9 @@ def _finish_all(runs: list[MethodRun], pool: "_Pool") -> list[MethodTrials]:
                 for trial, report in reports:
                     by_token[trial.method.token].record(trial, report)
                     advance()
+                    if meanwhile:
+                        meanwhile()
+                        meanwhile = None
             done |= {run: run.finish() for run in together}
     return [done[run] for run in runs]
 

@@ -91,6 +91,7 @@ def bundle(root: Path, files: list[Path], package: str = "") -> dict[str, bytes]
     return contents
 
 
+@cache  # the built-in methods import much the same files
 def _imported_names(source: bytes, package: tuple[str, ...]) -> list[list[str]]:
     try:
         tree = ast.parse(source)

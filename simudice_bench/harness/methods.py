@@ -46,7 +46,7 @@ class Method:
     def is_ours(self) -> bool:
         return self.spec is not None and self.spec.is_ours
 
-    @property
+    @cached_property
     def is_tabular_built_in(self) -> bool:
         return self.spec is not None and self.spec.is_ours and not self.spec.needs_extra
 

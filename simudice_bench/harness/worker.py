@@ -15,9 +15,9 @@ from contextlib import suppress
 from typing import IO, Any
 
 from simudice_bench.errors import BenchError
-from simudice_bench.garbage import spare_old_objects
 from simudice_bench.harness.caller import Caller, NeedsNewProcess
 from simudice_bench.harness.watch import Watch
+from simudice_bench.process import spare_old_objects
 
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; import simudice_bench.harness.worker as w; w.serve()"

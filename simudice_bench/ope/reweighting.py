@@ -47,7 +47,7 @@ def _climb(tally: Tally, chain: Chain, radius: float, sign: int) -> float:
 
 
 def _furthest(slopes: np.ndarray, counts: np.ndarray, radius: float) -> np.ndarray:
-    """The positive weights in the ball that lie furthest along `slopes`. Each stands for `counts`."""
+    """The positive weights, each taken `counts` times, that lie furthest along `slopes`."""
     changes = slopes * (counts > 0) / (np.sqrt(counts @ slopes**2) or 1.0) * radius
     while (spent := changes < LIGHTEST - 1).any():
         changes[spent] = LIGHTEST - 1

@@ -88,7 +88,9 @@ class _Flow:
         self.seen = totals > 0
         self._shares = frequencies / (totals[data.states] * problem.propensities(behavior))
         chances = np.bincount(self._tally.outcomes, self._shares)
-        self.chain = replace(problem.chain, model=problem.model.with_outcomes(probabilities=chances))
+        self.chain = replace(
+            problem.chain, model=problem.model.with_outcomes(probabilities=chances)
+        )
 
     @property
     def links(self) -> Links:

@@ -6,6 +6,8 @@ Each suite's part is kept in `.progress/`, so that a run makes again only the pa
 import hashlib
 import json
 from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from importlib.resources import files
 from itertools import groupby
 from typing import Any, TypedDict
@@ -25,7 +27,7 @@ from simudice_bench.report.shown import PRESENTATIONS, leading_first
 from simudice_bench.results.boards import Board
 from simudice_bench.results.comparison import NOISE
 from simudice_bench.results.folder import Folder
-from simudice_bench.results.results import TrackResults
+from simudice_bench.results.results import TrackResults, published_trials
 from simudice_bench.results.statistics import CONFIDENCE, FEW_SEEDS, student_quantile
 from simudice_bench.results.trial_files import telling_bytes
 from simudice_bench.results.trials import Columns, MethodTrials
@@ -44,6 +46,15 @@ class Part(TypedDict):
     verdicts: list[str]
     markdown: str
     files: dict[str, str]
+
+
+def prepare_pages(columns: Columns) -> None:
+    """Load what the pages need besides a run's own trials, which is most of their cost."""
+    for module in "simudice_bench.report.canvas", "matplotlib.backends.backend_svg":
+        import_module(module)
+    published_trials(columns)
+    student_quantile(1)
+    _template()
 
 
 def write_pages(folder: Folder, *, reuse: bool = True) -> dict[Columns, list[MethodTrials]]:
@@ -126,9 +137,6 @@ def _fingerprint(boards: dict[str, Board], own: set[str]) -> str:
 
 
 def _page(tracks: list[dict[str, Any]], verdicts: list[str]) -> str:
-    def source(name: str) -> str:
-        return (files(__package__) / "page" / name).read_text("utf-8")
-
     # Student's quantile is smooth in one over the degrees of freedom, which lies between 0 and 1.
     quantile = np.polynomial.chebyshev.chebinterpolate(lambda x: student_quantile(2 / (x + 1)), 30)
     data = {
@@ -136,14 +144,23 @@ def _page(tracks: list[dict[str, Any]], verdicts: list[str]) -> str:
         **{"confidence": CONFIDENCE, "fewSeeds": FEW_SEEDS, "noise": NOISE},
         **{"extraDigits": EXTRA_DIGITS, "leaders": LEADERS, "mostLines": MOST_LINES},
     }
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return environment.from_string(source("index.html")).render(
-        style=Markup(source("page.css")),
-        script=Markup("\n".join(source(f"{name}.js") for name in _SCRIPTS)),
+    return _template().render(
+        style=Markup(_source("page.css")),
+        script=Markup("\n".join(_source(f"{name}.js") for name in _SCRIPTS)),
         data=data,
         verdicts=verdicts,
         version=__version__,
     )
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment.from_string(_source("index.html"))
+
+
+def _source(name: str) -> str:
+    return (files(__package__) / "page" / name).read_text("utf-8")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from simudice_bench.data.suites import STANDARD_IDS
@@ -48,7 +49,8 @@ def benchmark(
     selection = Selection.of(suite, datasets, episodes, seeds, env, fresh)
     selection.check_size(AGENTS, len(methods))
     options = Options(jobs, out, resume, timeout, scheduler)
-    trials = run_trials(AGENTS, methods, lambda: selection.open(AGENTS), options)
+    meanwhile = partial(_prepare_pages, Results, options)
+    trials = run_trials(AGENTS, methods, lambda: selection.open(AGENTS), options, meanwhile)
     return _with_pages(Results, trials, options)
 
 
@@ -81,12 +83,20 @@ def benchmark_ope(
         grids.extend(selection.open(ESTIMATES))
         return grids
 
-    trials = run_trials(ESTIMATES, methods, open_grids, options)
+    meanwhile = partial(_prepare_pages, OpeResults, options)
+    trials = run_trials(ESTIMATES, methods, open_grids, options, meanwhile)
     # The page traces the minimax solver's training, on frozen data.
     largest = [replace(g, sizes=g.sizes[-1:], seeds=1) for g in grids if g.setting.environment]
     if largest and out is not None and any(method.name == TRAINED for method in methods):
         run_trials(TRAINING, make_methods(CHECKPOINTS, TRAINING), lambda: largest, options)
     return _with_pages(OpeResults, trials, options)
+
+
+def _prepare_pages(kind: type[TrackResults], options: Options) -> None:
+    if options.folder:
+        from simudice_bench.report.pages import prepare_pages
+
+        prepare_pages(kind.columns)
 
 
 def _with_pages(kind: type[Kind], trials: list[MethodTrials], options: Options) -> Kind:

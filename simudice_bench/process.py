@@ -1,7 +1,8 @@
-"""Python's garbage collector, in the processes that are ours: the command and its workers."""
+"""Settings of the processes that are ours: the command and its workers."""
 
 import atexit
 import gc
+import os
 
 
 def spare_old_objects() -> None:
@@ -12,3 +13,9 @@ def spare_old_objects() -> None:
     """
     gc.set_threshold(*gc.get_threshold()[:2], 100)
     atexit.register(gc.freeze)
+
+
+def rest_idle_threads() -> None:
+    """Call this before NumPy is imported. Its BLAS threads, and SciPy's, would otherwise spin for a
+    tenth of a second whenever they run out of work, on cores that the workers need."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # the logarithm of the cycles
