@@ -13,7 +13,7 @@ from typing import ClassVar
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.planning import UNTUNED, QTable, check_learning
+from simudice_agents.planning import UNTUNED, check_learning, replayed
 from simudice_agents.visited import Visited
 
 
@@ -35,8 +35,7 @@ class DynaQ:
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
         visited = Visited(data)
         model = visited.model
-        q = QTable(model.n_states, model.n_actions, self.alpha, self.gamma)
-        q.replay(visited.data, rng)
+        q = replayed(visited, self.alpha, self.gamma, rng)
         updates = self.planning_steps * len(data)
         if self.sampling == "all":
             useful = np.count_nonzero(model.counts) / (data.n_states * data.n_actions)

@@ -1,8 +1,11 @@
 """The Q-learning update (the thesis's Eq. 12), applied to real and to simulated transitions."""
 
+import pickle
+
 import numpy as np
 
 import simudice_bench as sb
+from simudice_agents.visited import Visited
 from simudice_bench.limits import MAX_PLANNING_STEPS
 
 _HALF = np.uint64(32)
@@ -58,6 +61,20 @@ class QTable:
         n_states, n_actions = self.values.shape
         next_rows = np.where(ended, n_states, next_states) * n_actions
         return pairs.view(np.uint64), next_rows.view(np.uint64), rewards.copy()
+
+
+def replayed(visited: Visited, alpha: float, gamma: float, rng: np.random.Generator) -> QTable:
+    """A new table after one pass over the data, which is how each of the thesis's agents begins."""
+    data, bits = visited.data, rng.bit_generator
+    q = QTable(data.n_states, data.n_actions, alpha, gamma)
+
+    def replay() -> tuple:
+        q.replay(data, rng)
+        return q.values.copy(), bits.state
+
+    settings = alpha, gamma, pickle.dumps(bits.state)
+    q.values[:], bits.state = visited.shared("replay", settings, replay)
+    return q
 
 
 def outcome_sampler(model: sb.EmpiricalModel, weights: np.ndarray) -> np.ndarray:
@@ -118,15 +135,24 @@ def _draw(slots: np.ndarray, state: np.uint64, outcomes: np.ndarray) -> np.uint6
 
 
 @sb.compiled
+def _larger(one: float, other: float) -> float:
+    """One instruction, where `max` also looks for NaN."""
+    return other if other > one else one
+
+
+@sb.compiled
 def _update(q: np.ndarray, transitions: tuple, order: np.ndarray, settings: tuple) -> None:
     pairs, next_rows, rewards = transitions
     n_actions, alpha, gamma = settings
+    # Up to four actions are compared without a loop, which would take a fifth of the time.
+    last = n_actions - np.uint64(1)
+    second, third = min(np.uint64(1), last), min(np.uint64(2), last)
+    fourth = min(np.uint64(3), last)
     for i in order:
         row = next_rows[i]
-        best = q[row]
-        for action in range(np.uint64(1), n_actions):
-            value = q[row + action]
-            best = value if value > best else best
+        best = _larger(_larger(q[row], q[row + second]), _larger(q[row + third], q[row + fourth]))
+        for action in range(np.uint64(4), n_actions):
+            best = _larger(best, q[row + action])
         pair = pairs[i]
         q[pair] += alpha * (rewards[i] + gamma * best - q[pair])
 

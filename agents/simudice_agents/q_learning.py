@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.planning import UNTUNED, QTable, check_learning
+from simudice_agents.planning import UNTUNED, check_learning, replayed
 from simudice_agents.visited import Visited
 
 
@@ -29,6 +29,5 @@ class QLearning:
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
         visited = Visited(data)
-        q = QTable(visited.data.n_states, data.n_actions, self.alpha, self.gamma)
-        q.replay(visited.data, rng)
+        q = replayed(visited, self.alpha, self.gamma, rng)
         return visited.policy(sb.greedy_policy(q.values), unseen=None)

@@ -17,12 +17,13 @@ planning draws from, and C, stay those of the real data.
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.planning import UNTUNED, QTable, check_learning
+from simudice_agents.planning import UNTUNED, check_learning, replayed
 from simudice_agents.visited import Visited
 
 
@@ -60,11 +61,11 @@ class SimuDICE:
 
     def q_values(self, visited: Visited, rng: np.random.Generator) -> np.ndarray:
         data, model = visited.data, visited.model
-        q = QTable(data.n_states, data.n_actions, self.alpha, self.gamma)
-        q.replay(data, rng)
+        q = replayed(visited, self.alpha, self.gamma, rng)
         seen = np.flatnonzero(model.counts)
         confidence = model.counts.ravel()[seen] / len(data)
-        dice_model, frequencies = model, discounted_frequencies(data, self.gamma)
+        count = partial(discounted_frequencies, data, self.gamma)
+        dice_model, frequencies = model, visited.shared("frequencies", self.gamma, count)
         simulated = np.zeros_like(model.outcome_counts) if self.augment else None
         weights = np.zeros(model.counts.size)
         share, extra = divmod(self.planning_steps * len(data), self.iterations)

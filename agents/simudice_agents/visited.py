@@ -8,7 +8,9 @@ size of the table. In a state without data it acts by one of these rules, named 
     "harmless"   every action alike, except those whose logged rewards are clearly below average
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,6 +19,9 @@ import simudice_bench as sb
 UNSEEN = ("uniform", "frequent", "commonest", "harmless")
 CLEARLY = 3  # standard errors
 _BLOCK = 64  # rows
+
+Result = TypeVar("Result")
+_work: WeakKeyDictionary[sb.Dataset, dict[str, tuple[Any, Any]]] = WeakKeyDictionary()
 
 
 def check_unseen(unseen: str) -> None:
@@ -29,10 +34,21 @@ class Visited:
     def __init__(self, data: sb.Dataset) -> None:
         self.data, self._states = sb.compact(data)
         self._shape = data.n_states, data.n_actions
+        self._work = _work.setdefault(data, {})
 
-    @cached_property
+    @property
     def model(self) -> sb.EmpiricalModel:
-        return sb.empirical_model(self.data)
+        return self.shared("model", None, lambda: sb.empirical_model(self.data))
+
+    def shared(self, name: str, settings: Any, compute: Callable[[], Result]) -> Result:
+        """Work that the next agent to fit this dataset reuses, if its `settings` are the same.
+
+        Nobody may alter the result, which must not hold the dataset: that would keep it alive.
+        """
+        done = self._work.get(name)
+        if done is None or done[0] != settings:
+            done = self._work[name] = settings, compute()
+        return done[1]
 
     def policy(self, learned: np.ndarray, unseen: str | None = "uniform") -> np.ndarray:
         """The whole table's policy: `learned` where the data has an action, else by `unseen`.
@@ -43,6 +59,10 @@ class Visited:
         if unseen is not None:
             acted = np.diff(self.model.offsets[:: self.model.n_actions]) > 0
             learned = np.where(acted[:, None], learned, rule)
+        return self.whole(learned, rule)
+
+    def whole(self, learned: np.ndarray, rule: np.ndarray) -> np.ndarray:
+        """A row for every state: `learned` in those of `data`, and the (A,) `rule` in the rest."""
         if learned.shape == self._shape:
             return learned
         # Copying many rows at a time is several times faster than copying one.

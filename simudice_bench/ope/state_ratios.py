@@ -88,9 +88,8 @@ class _Flow:
         self.seen = totals > 0
         self._shares = frequencies / (totals[data.states] * problem.propensities(behavior))
         chances = np.bincount(self._tally.outcomes, self._shares)
-        self.chain = replace(
-            problem.chain, model=problem.model.with_outcomes(probabilities=chances)
-        )
+        model = problem.model.with_outcomes(probabilities=chances)
+        self.chain = replace(problem.chain, model=model)
 
     @property
     def links(self) -> Links:

@@ -18,13 +18,14 @@ from simudice_agents.plan_or_clone.graph import build_graph
 from simudice_agents.plan_or_clone.rewards import fit_rewards, guess_untried, noise_variances
 from simudice_agents.plan_or_clone.surprises import fit_weights
 from simudice_agents.plan_or_clone.values import World
+from simudice_agents.visited import Visited
 from support import episode
 
 
 def graph_of(steps, n_states, n_actions, terminated=False):
     """`steps` are (state, action, reward, next state)."""
     episodes = [episode([s, end], [a], [r], terminated=terminated) for s, a, r, end in steps]
-    return build_graph(sb.Dataset.from_episodes(episodes, n_states, n_actions))
+    return build_graph(Visited(sb.Dataset.from_episodes(episodes, n_states, n_actions)))
 
 
 def rewards_of(graph):
@@ -41,7 +42,7 @@ def logged(family, episodes):
 
 def test_the_graph_keeps_visited_states_and_tells_an_ending_from_an_arrival():
     episodes = [episode([7, 3, 7], [0, 1], [1, 5]), episode([7, 3], [0], [3], terminated=False)]
-    graph = build_graph(sb.Dataset.from_episodes(episodes, 9, 2))
+    graph = build_graph(Visited(sb.Dataset.from_episodes(episodes, 9, 2)))
     assert (graph.states.tolist(), graph.n_nodes) == ([3, 7], 3)
     assert (graph.sources.tolist(), graph.targets.tolist()) == ([0, 1], [2, 0])
     assert graph.counts.tolist() == [[0, 1], [2, 0]]
@@ -82,7 +83,7 @@ def test_the_guess_at_an_untried_reward():
 
 
 def test_exact_rewards_stay_as_they_are():
-    graph = build_graph(logged("racetrack", 50))
+    graph = build_graph(Visited(logged("racetrack", 50)))
     rewards = rewards_of(graph)
     np.testing.assert_array_equal(rewards.outcomes, graph.rewards)
     assert not rewards.variances[graph.counts > 0].any()
@@ -153,12 +154,12 @@ def test_data_without_a_repeat_is_not_taken_to_be_deterministic():
     [("switches", True), ("racetrack", True), ("hanoi", False), ("workshop", False)],
 )
 def test_noise_is_shared_only_where_actions_misfire(family, expected):
-    assert could_be_action_noise(build_graph(logged(family, 100))) == expected
+    assert could_be_action_noise(build_graph(Visited(logged(family, 100)))) == expected
 
 
 def test_sharing_the_noise_brings_the_model_nearer_the_truth():
     data = logged("switches", 200)
-    graph, table = build_graph(data), sb.make_task(data).table
+    graph, table = build_graph(Visited(data)), sb.make_task(data).table
     n_states, n_actions = data.n_states, data.n_actions
     truth, numbers = np.zeros((n_states * n_actions, n_states + 1)), graph.states
     ends = np.where(table.terminated, n_states, table.next_states)

@@ -19,6 +19,7 @@ from simudice_agents.plan_or_clone.beliefs import infer_beliefs
 from simudice_agents.plan_or_clone.graph import build_graph
 from simudice_agents.plan_or_clone.rewards import Untried, fit_rewards, guess_untried
 from simudice_agents.plan_or_clone.values import World
+from simudice_agents.visited import Visited
 
 RESOLUTION = 2e-4  # of the largest reward: a smaller gap is a tie, even where the model is sure
 HOPE = 0.01  # of the largest reward: being lost beats a loop that is known to lead nowhere
@@ -47,8 +48,8 @@ class PlanOrClone:
         sb.check_choice("share_noise", self.share_noise, (False, True))
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
-        small, numbers = sb.compact(data)
-        graph, scale = build_graph(small), reward_scale(data)
+        visited = Visited(data)
+        graph, scale = build_graph(visited), reward_scale(data)
         untried = guess_untried(graph, float(np.median(data.rewards)), scale)
         rewards = fit_rewards(graph, untried)
         beliefs = infer_beliefs(graph, rewards, self.share_noise, rng)
@@ -57,9 +58,10 @@ class PlanOrClone:
         world = World(graph, beliefs, rewards, gamma, lost)
 
         learned = self._plan(world, min(data.horizon // 2 + 1, MAX_SWEEPS), RESOLUTION * scale)
-        policy = np.tile(self._wander(untried, RESOLUTION * scale), (data.n_states, 1))
-        policy[numbers[graph.states]] = learned
-        return policy
+        wander = self._wander(untried, RESOLUTION * scale)
+        policy = np.tile(wander, (visited.data.n_states, 1))
+        policy[graph.states] = learned
+        return visited.whole(policy, wander)
 
     def _plan(self, world: World, sweeps: int, resolution: float) -> np.ndarray:
         """(n, A) the policy in the graph's states."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-import simudice_bench as sb
+from simudice_agents.visited import Visited
 
 ROUNDING = 1e-9  # of a pair's squared rewards: a smaller scatter is none
 
@@ -31,8 +31,8 @@ class Graph:
         return np.bincount(self.pairs, terms, self.counts.size).reshape(self.counts.shape)
 
 
-def build_graph(data: sb.Dataset) -> Graph:
-    model, n_actions = sb.empirical_model(data), data.n_actions
+def build_graph(visited: Visited) -> Graph:
+    data, model, n_actions = visited.data, visited.model, visited.data.n_actions
     origins, actions = np.divmod(model.pairs, n_actions)
     ends = model.next_states + model.n_states * model.terminated
     present = np.zeros(2 * model.n_states, bool)
