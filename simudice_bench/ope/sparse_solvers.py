@@ -155,7 +155,10 @@ def _bicgstab(links: tuple, target: np.ndarray) -> tuple:
             for i in range(n):
                 residual[i] -= alpha * image[i]
             _apply(links, residual, smoothed)
-            omega = _dot(smoothed, residual) / (_dot(smoothed, smoothed) + 1e-300)
+            along = length = 0.0
+            for i in range(n):
+                along, length = along + smoothed[i] * residual[i], length + smoothed[i] ** 2
+            omega = along / (length + 1e-300)
             size = left = following = 0.0
             for i in range(n):
                 x[i] += alpha * direction[i] + omega * residual[i]

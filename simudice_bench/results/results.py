@@ -15,6 +15,7 @@ from simudice_bench.results.boards import OWN_DATASETS, Board, Measure, listed_s
 from simudice_bench.results.comparison import Comparison
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.standings import Standings
+from simudice_bench.results.trial_files import telling_bytes
 from simudice_bench.results.trials import Columns, MethodTrials, Outcome, Scope
 
 if TYPE_CHECKING:
@@ -258,7 +259,13 @@ def _apart(methods: Iterable[MethodTrials]) -> BenchError:
 
 def _is_same(own: MethodTrials, published: MethodTrials) -> bool:
     """The same spec and settings, and the same results where both have one."""
-    for place in own.scope & published.scope:
+    shared = own.scope & published.scope
+    unlike = {
+        setting
+        for setting in {setting for setting, _ in shared}
+        if telling_bytes(own, setting) != telling_bytes(published, setting)
+    }
+    for place in (place for place in shared if place[0] in unlike):
         cells = own.cells[place], published.cells[place]
         seeds = min(len(cell.values) for cell in cells)
         first, second = (Outcome(cell.values[:seeds], cell.errors[:seeds]) for cell in cells)

@@ -4,6 +4,7 @@ those are scored against the exact ones."""
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from importlib.metadata import EntryPoint
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -164,7 +165,7 @@ def _drawn_suite(dataset_id: str) -> str:
 
 def _policies(task: Task, origin: Origin) -> np.ndarray:
     """(targets, S, A)"""
-    from simudice_bench.data.behavior import EPSILON, train_behavior
+    from simudice_bench.data.behavior import train_behavior
     from simudice_bench.mdp.dynamic_programming import optimal_values
 
     q = origin.behavior_q
@@ -172,9 +173,16 @@ def _policies(task: Task, origin: Origin) -> np.ndarray:
         q = task.pooled(optimal_values(task.table, task.horizon, GAMMA))
     elif q is None or not q.any():  # a trained table stands in
         q = task.pooled(train_behavior(task))
-    early = [task.pooled(train_behavior(task, episodes)) for episodes in TARGET_CHECKPOINTS]
     policies = [greedy_policy(q, epsilon) for epsilon in TARGET_EPSILONS]
-    return np.array(policies + [greedy_policy(each, EPSILON) for each in early])
+    return np.array(policies + _under_trained(task))
+
+
+@lru_cache(maxsize=1)  # the datasets of one environment come one after another
+def _under_trained(task: Task) -> list[np.ndarray]:
+    from simudice_bench.data.behavior import EPSILON, train_behavior
+
+    tables = (task.pooled(train_behavior(task, episodes)) for episodes in TARGET_CHECKPOINTS)
+    return [greedy_policy(each, EPSILON) for each in tables]
 
 
 class TrainingTrack(EstimatorTrack):
