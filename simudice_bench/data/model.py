@@ -11,6 +11,8 @@ from simudice_bench.compilation import compiled
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.mdp.table import Table
 
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+
 
 @dataclass(frozen=True, eq=False)
 class EmpiricalModel(Table):
@@ -66,8 +68,10 @@ def _tally(columns: tuple, n_actions: int, width: int, room: int) -> tuple:
     used = 0
     for i in range(len(states)):
         key = (states[i] * n_actions + actions[i]) * width + 2 * next_states[i] + terminated[i]
-        slot = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - bits)
-        while slots[slot] and keys[slots[slot] - 1] != key:
+        # Two rounds, since one leaves the evenly spaced keys of a grid world in long runs.
+        mixed = np.uint64(key) * _GOLDEN
+        slot = ((mixed ^ (mixed >> np.uint64(32))) * _GOLDEN) >> np.uint64(64 - bits)
+        while slots[slot] and keys[np.uint32(slots[slot] - 1)] != key:
             slot = (slot + np.uint64(1)) & mask
         if not slots[slot]:
             if used == room:
@@ -75,9 +79,9 @@ def _tally(columns: tuple, n_actions: int, width: int, room: int) -> tuple:
             keys[used], means[used] = key, rewards[i]
             used += 1
             slots[slot] = used
-        k = slots[slot] - 1
-        hits[k] += 1
-        drifts[k] += rewards[i] - means[k]  # so that a constant reward is kept to the last bit
+        own = np.uint32(slots[slot] - 1)
+        hits[own] += 1
+        drifts[own] += rewards[i] - means[own]  # so that a constant reward keeps its last bit
     for k in range(used):
         means[k] += drifts[k] / hits[k]
     return True, keys[:used], hits[:used], means[:used]
