@@ -18,4 +18,4 @@ MAX_LOG_BYTES = 4 * 2**30  # of a log file; of a .npz file once unpacked
 MAX_EXCEL_BYTES = 2**29  # once unpacked
 MAX_LABEL_LENGTH = 200  # characters
 MAX_OBSERVATION_BYTES = 2**31  # in one export, observations and next observations together
-MAX_UNROLLED = 50_000_000  # horizon x states (or pairs, or links) in an off-policy estimate
+MAX_UNROLLED = 50_000_000  # horizon x states in an off-policy estimate

@@ -16,7 +16,7 @@ import minari
 import numpy as np
 from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 from ope_speed import TABULAR, estimate
-from timing import best_time, header, row, scratch, shown
+from timing import best_time, fit, header, row, scratch, shown
 
 import simudice_bench as sb
 from simudice_bench.data.minari.reader import read_minari
@@ -80,8 +80,7 @@ def calls():
     for export in ("to_npz", "to_csv"):
         measure(f"`{export}`", lambda _, d, e=export: partial(getattr(d, e), e, overwrite=True))
     for name in agent_registry().defaults:
-        fit = partial(sb.make_agent(name).fit, rng=np.random.default_rng(0))
-        measure(f"Fit `{name}`", lambda _, data, fit=fit: partial(fit, data))
+        measure(f"Fit `{name}`", lambda _, data, name=name: partial(fit, name, data))
     for name in TABULAR:
         measure(f"Estimate `{name}`", lambda _, d, n=name: partial(estimate, n, case(d)))
     measure("`evaluate`", lambda task, data: partial(sb.evaluate, target(data), task))
@@ -144,7 +143,7 @@ def rivals():
         ("`evaluate` on a `gymnasium.Env`", partial(sb.evaluate, policy, env), *rollouts),
         (
             "Fit `dyna-q` on 500 episodes",
-            partial(sb.make_agent("dyna-q").fit, half, rng),
+            partial(fit, "dyna-q", half),
             "A NumPy loop",
             partial(numpy_dyna_q, half, rng),
         ),

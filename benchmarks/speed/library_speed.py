@@ -58,7 +58,7 @@ def solved_occupancy(table, policy, gamma):
 
 def ratios(name, library, arguments, agent, data):
     def fit():
-        return agent.fit(data, np.random.default_rng(0))
+        return agent.fit(data.altered(), np.random.default_rng(0))
 
     alone = best_time(partial(library, *arguments)) / best_time(
         partial(getattr(sb, name), *arguments)

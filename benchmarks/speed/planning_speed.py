@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +31,9 @@ def long_logs():
 def against_c(name, data, update):
     """The seconds of a fit, and of as many updates in C."""
     agent = sb.make_agent(name)
-    seconds = best_time(partial(agent.fit, data, np.random.default_rng(0)), 0.1)
+    rng = np.random.default_rng(0)
+    # Each fit gets a copy, for which no earlier fit has left its model.
+    seconds = best_time(lambda: agent.fit(data.altered(), rng), 0.1)
     return seconds, update * (agent.planning_steps + 1) * len(data)
 
 

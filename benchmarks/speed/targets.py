@@ -16,8 +16,18 @@ from pathlib import Path
 import numpy as np
 import ope_speed
 from planning_speed import against_c, long_logs, yardstick_seconds
-from timing import TAXI, TRIVIAL, best_time, header, row, scratch, shown, time_command, time_python
-from unvisited_states import fit
+from timing import (
+    TAXI,
+    TRIVIAL,
+    fit,
+    header,
+    median_times,
+    row,
+    scratch,
+    shown,
+    time_command,
+    time_python,
+)
 
 import simudice_bench as sb
 from simudice_bench.data.suites import standard_grid
@@ -25,6 +35,10 @@ from simudice_bench.tracks.agents import agent_registry
 
 THESIS = "q-learning", "dyna-q", "simudice"
 TEN = (*THESIS, "bc", "value-iteration", "vi-lcb", "spibb", "cql", "optidice", "plan-or-clone")
+OLD_ESTIMATORS = (
+    *("dualdice", "dualdice-minimax", "dualdice-state", "stationary-ratios", "fitted-q"),
+    *("importance-sampling", "weighted-importance-sampling", "doubly-robust"),
+)
 TINY = "--episodes", 5, "--seeds", 1  # enough to compile the kernels and fill the Minari store
 # Runs under either release. The first, short estimate loads the kernels.
 MINIMAX = """
@@ -58,25 +72,30 @@ def run(*agents):
     return "run", *(word for agent in agents for word in ("--agent", agent))
 
 
-def bare_fits():
-    """The time in `fit` alone. Drawing the episodes and scoring the policies are not counted."""
-    agents, seconds = list(map(sb.make_agent, THESIS)), 0.0
-    for dataset_id in sb.SUITES["paper"]:
-        data, (sizes, seeds) = sb.load_dataset(dataset_id), standard_grid(dataset_id)
+def bare_loop():
+    """The time of the plainest loop that gives the same scores, and the part of it in `fit`."""
+    agents, fitting = list(map(sb.make_agent, THESIS)), 0.0
+    datasets = {each: sb.load_dataset(each) for each in sb.SUITES["paper"]}
+    tasks = {each: sb.make_task(data) for each, data in datasets.items()}
+    start = time.perf_counter()
+    for dataset_id, data in datasets.items():
+        sizes, seeds = standard_grid(dataset_id)
         for size, seed in itertools.product(sizes, range(seeds)):
-            sample, rng = data.sample(size, seed), np.random.default_rng(seed)
-            began = time.perf_counter()
+            sample = data.sample(size, seed)
             for agent in agents:
-                agent.fit(sample, rng)
-            seconds += time.perf_counter() - began
-    return seconds
+                rng, began = np.random.default_rng(seed), time.perf_counter()
+                policy = agent.fit(sample, rng)
+                fitting += time.perf_counter() - began
+                sb.evaluate(policy, tasks[dataset_id])
+    return time.perf_counter() - start, fitting
 
 
 def bare():
     anew(*run(*THESIS), *TINY)
-    whole = min(anew(*run(*THESIS)).wall for _ in range(3))
-    fits = min(bare_fits() for _ in range(2))
-    ratio("`run` of the thesis's three agents, over their bare fits", whole, fits, 1.5)
+    whole, loop, fits = np.min([(anew(*run(*THESIS)).wall, *bare_loop()) for _ in range(4)], axis=0)
+    work = "`run` of the thesis's three agents, over"
+    ratio(f"{work} a bare loop that samples, fits and scores", whole, loop, 1.5)
+    ratio(f"{work} that loop's time in `fit` alone", whole, fits, 1.5)
 
 
 def first():
@@ -96,7 +115,7 @@ def c_loop():
 
 def unvisited():
     small, wide = ope_speed.taxi(), ope_speed.spread()
-    write = best_time(partial(np.full, wide[1].shape, 0.5))
+    write = partial(np.full, wide[1].shape, 0.5)
     fits = {
         name: [partial(fit, name, case[0].anonymous()) for case in (small, wide)]
         for name in agent_registry().defaults
@@ -107,13 +126,13 @@ def unvisited():
         for name in ope_speed.TABULAR
     }
     for kind, calls in ("agent", fits), ("estimator", estimates):
-        added = {
-            name: best_time(spread, 0.2) - best_time(compact, 0.2)
-            for name, (compact, spread) in calls.items()
-        }
-        worst = max(added, key=added.get)
+        added = {}
+        for name, pair in calls.items():
+            compact, spread, one_write = median_times(*pair, write, turns=51)
+            added[name] = spread - compact, one_write
+        worst = max(added, key=lambda name: added[name][0] / added[name][1])
         work = f"Time that unvisited states add, over one table write: worst {kind} (`{worst}`)"
-        ratio(work, added[worst], write, 5)
+        ratio(work, *added[worst], 5)
 
 
 def workers():
@@ -152,21 +171,26 @@ def minimax(old):
     ratio("Minimax DualDICE on 10,000 states, over 0.1.0's", *map(seconds, ({}, old)), 1 / 5)
 
 
-def against_old(command, warm_up, old):
-    times = []
-    for variables in {}, old:
-        anew(*warm_up, **variables)
-        times.append(anew(command, **variables).wall)
-    ratio(f"`{command}` with no options, over 0.1.0's", *times, 1 / 3)
+def warm(command, warm_up, *options, **variables):
+    anew(command, *warm_up, **variables)
+    return anew(command, *options, **variables).wall
+
+
+def ope(old):
+    before = warm("ope", TINY, **old)
+    options = [word for name in OLD_ESTIMATORS for word in ("--estimator", name)]
+    eight = warm("ope", TINY, *options)
+    ratio("`ope` of 0.1.0's eight estimators, over 0.1.0's", eight, before, 1 / 3)
+    ratio("`ope` with no options, which has twelve, over 0.1.0's", warm("ope", TINY), before, 1 / 3)
+
+
+def reproduce(old):
+    times = (warm("reproduce", ("--seeds", 1), **variables) for variables in ({}, old))
+    ratio("`reproduce` with no options, over 0.1.0's", *times, 1 / 3)
 
 
 ALONE = {each.__name__: each for each in (bare, first, c_loop, unvisited, workers, worlds, explain)}
-AGAINST_OLD = {
-    "trivial": trivial,
-    "minimax": minimax,
-    "ope": partial(against_old, "ope", ("ope", *TINY)),
-    "reproduce": partial(against_old, "reproduce", ("reproduce", "--seeds", 1)),
-}
+AGAINST_OLD = {each.__name__: each for each in (trivial, minimax, ope, reproduce)}
 
 
 def main():

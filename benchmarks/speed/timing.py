@@ -7,7 +7,12 @@ import tempfile
 import time
 from contextlib import chdir, contextmanager
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
+
+import numpy as np
+
+import simudice_bench as sb
 
 TAXI = "simudice/taxi/eps40-v0"
 TRIVIAL = "trivial.py:uniform"
@@ -25,6 +30,22 @@ def best_time(call, budget=0.3):
         call()
         times.append(time.process_time() - began)
     return min(times)
+
+
+def median_times(*calls, turns=15):
+    """CPU seconds. The calls take turns, so that a busy machine slows them alike."""
+    times = [[] for _ in calls]
+    for _ in range(turns):
+        for own, call in zip(times, calls, strict=True):
+            began = time.process_time()
+            call()
+            own.append(time.process_time() - began)
+    return list(map(median, times))
+
+
+def fit(name, data):
+    """On a copy, for which no earlier fit has left its model."""
+    return sb.make_agent(name).fit(data.altered(), np.random.default_rng(0))
 
 
 class Usage(NamedTuple):

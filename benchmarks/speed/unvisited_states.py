@@ -5,29 +5,13 @@ Run: python benchmarks/speed/unvisited_states.py [AGENT ...]
 
 import dataclasses
 import sys
-import time
 from functools import partial
 
 import numpy as np
-from timing import header, row, shown
+from timing import fit, header, median_times, row, shown
 
 import simudice_bench as sb
 from simudice_bench.tracks.agents import agent_registry
-
-
-def fit(name: str, data: sb.Dataset) -> np.ndarray:
-    return sb.make_agent(name).fit(data, np.random.default_rng(0))
-
-
-def median_times(*calls):
-    """CPU seconds. The calls take turns, so that a busy machine slows them alike."""
-    times = np.empty((15, len(calls)))
-    for turn in times:
-        for place, call in enumerate(calls):
-            began = time.process_time()
-            call()
-            turn[place] = time.process_time() - began
-    return np.median(times, axis=0)
 
 
 def main() -> None:

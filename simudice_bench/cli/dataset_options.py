@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from simudice_bench.data.dataset import Dataset
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="For example simudice/taxi/eps40-v0.")]
-Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", show_default=False)]
+Ids = Annotated[list[str] | None, typer.Argument(metavar="ID", show_default=False)]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already there.")]
 Suite = Annotated[str | None, typer.Option(help=f"One of: {', '.join(SUITES)}.")]
 Episodes = Annotated[int | None, typer.Option(help="Only this many, as the harness draws them.")]

@@ -17,7 +17,7 @@ def explain(
     episodes: Annotated[int, typer.Option(metavar="N", help="The trial's dataset size.")],
     other: Annotated[
         str | None,
-        typer.Argument(metavar="[SPEC]", help="A second agent, to see where they differ."),
+        typer.Argument(metavar="OTHER", help="A second agent, to see where they differ."),
     ] = None,
     seed: Annotated[int, typer.Option(help="The trial's seed.")] = 0,
     fresh: Fresh = False,

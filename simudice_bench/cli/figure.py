@@ -38,7 +38,8 @@ def figure(
     suite: Suite = None,
     datasets: Datasets = None,
     episodes: Annotated[
-        list[int] | None, typer.Option(help="A dataset size. Repeat for more.", show_default="all")
+        list[int] | None,
+        typer.Option(metavar="N", help="A dataset size. Repeat for more.", show_default="all"),
     ] = None,
     metric: Annotated[
         str | None,

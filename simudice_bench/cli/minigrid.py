@@ -12,7 +12,7 @@ from simudice_bench.harness.progress import spinner
 def rebuild_minigrid(
     tasks: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TASK]...", help="Such as minigrid-lava.", show_default="all"),
+        typer.Argument(metavar="TASK", help="Such as minigrid-lava.", show_default="all"),
     ] = None,
     freeze: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write the tables under FOLDER/minigrid.")

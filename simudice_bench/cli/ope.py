@@ -37,7 +37,9 @@ def ope(
     ] = None,
     names: Annotated[
         list[str] | None,
-        typer.Option("--name", help="What to call each --estimator, in the same order."),
+        typer.Option(
+            "--name", metavar="NAME", help="What to call each --estimator, in the same order."
+        ),
     ] = None,
     episodes: Episodes = None,
     seeds: Seeds = None,
@@ -52,7 +54,7 @@ def ope(
 ) -> None:
     """Score off-policy estimators against exact values: their errors, ratios and intervals.
 
-    By default, every built-in estimator runs on every frozen dataset.
+    By default, every built-in tabular estimator runs on every frozen dataset.
     """
     from simudice_bench.report.tables import ope_table
     from simudice_bench.runs.benchmark import benchmark_ope

@@ -32,7 +32,7 @@ Agents = Annotated[
 ]
 Names = Annotated[
     list[str] | None,
-    typer.Option("--name", help="What to call each --agent, in the same order."),
+    typer.Option("--name", metavar="NAME", help="What to call each --agent, in the same order."),
 ]
 Datasets = Annotated[
     list[str] | None,
@@ -50,7 +50,9 @@ Suite = Annotated[
 ]
 Episodes = Annotated[
     list[int] | None,
-    typer.Option(help="A dataset size. Repeat for more.", show_default="the suite's own"),
+    typer.Option(
+        metavar="N", help="A dataset size. Repeat for more.", show_default="the suite's own"
+    ),
 ]
 Seeds = Annotated[
     int | None,

@@ -6,10 +6,13 @@ solved one component at a time, in the order that probability flows through them
 benchmarks/speed/library_speed.py times this against NumPy and SciPy.
 """
 
+from typing import Any
+
 import numpy as np
 
 from simudice_bench.compilation import compiled
 from simudice_bench.errors import check_number
+from simudice_bench.mdp.policy import ROW_SUM_TOLERANCE, as_policy, row_sums
 from simudice_bench.mdp.table import Table
 
 LARGEST_DENSE = 160  # states; a larger component is solved by sweeps
@@ -17,14 +20,15 @@ MAX_SWEEPS = 5_000  # enough at gamma 0.99; past it, the general solver takes ov
 TOLERANCE = 1e-15  # share of a component's inflow left unplaced
 
 
-def occupancy(table: Table, policy: np.ndarray, gamma: float) -> np.ndarray:
+def occupancy(table: Table, policy: Any, gamma: float) -> np.ndarray:
     """(S, A) d(s, a) = (1 - gamma) sum_t gamma^t Pr[s_t = s, a_t = a], for (S, A) probabilities.
 
-    Nothing follows a termination or a pair without outcomes, so `d` may sum to less than 1.
+    Nothing follows a termination, a pair without outcomes or a row of zeros in a float array, so
+    `d` may sum to less than 1.
     """
     gamma = check_number("gamma", gamma, 0, 1, open_high=True)
-    if policy.shape != (table.n_states, table.n_actions):
-        raise ValueError(f"Expected (S, A) probabilities, not shape {policy.shape}.")
+    if not _is_plain(policy, table):
+        policy = as_policy(policy, table.n_states, table.n_actions)
     rows = table.offsets, table.next_states, table.probabilities, table.terminated
     bounds, targets, weights = _chain(rows, policy, gamma)
     source = (1 - gamma) * table.start
@@ -37,6 +41,16 @@ def occupancy(table: Table, policy: np.ndarray, gamma: float) -> np.ndarray:
         flow = csc_array((weights, targets, bounds), shape=(len(source), len(source)))
         visits = spsolve(eye_array(len(source), format="csc") - flow, source).clip(min=0)
     return visits[:, None] * policy
+
+
+def _is_plain(policy: Any, table: Table) -> bool:
+    return (
+        type(policy) is np.ndarray
+        and policy.dtype == np.float64
+        and policy.shape == (table.n_states, table.n_actions)
+        and policy.min() >= 0
+        and row_sums(policy).max() <= 1 + ROW_SUM_TOLERANCE
+    )
 
 
 @compiled

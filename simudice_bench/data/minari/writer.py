@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -176,12 +177,18 @@ def _write_group(
 ) -> None:
     """Through h5py's low-level interface, which is several times faster on small arrays."""
     for name, value in attributes.items():
-        attribute = h5a.create(group, name, h5t.STD_I64LE, h5s.create(h5s.SCALAR))
-        attribute.write(np.array(value, np.int64))
+        number = np.array(value, np.int64)
+        kind, space = _layout(number.dtype, number.shape)
+        h5a.create(group, name, kind, space).write(number, kind)
     for name, column in columns.items():
-        kind, space = h5t.py_create(column.dtype, logical=True), h5s.create_simple(column.shape)
+        kind, space = _layout(column.dtype, column.shape)
         h5d.create(group, name, kind, space).write(space, space, column, kind)
     h5g.create(group, b"infos")  # empty, since Gymnasium's `prob` leaks the true dynamics
+
+
+@lru_cache(maxsize=1_024)
+def _layout(dtype: np.dtype, shape: tuple[int, ...]) -> tuple[h5t.TypeID, h5s.SpaceID]:
+    return h5t.py_create(dtype, logical=True), h5s.create_simple(shape)
 
 
 def _algorithm(data: Dataset) -> str:
