@@ -25,7 +25,7 @@ def shared(function: Function) -> Function:
 
     @wraps(function)
     def remembered(problem: "Problem", *arguments: Any) -> Any:
-        if (key := (function, *arguments)) not in problem.known:
+        if (key := (function.__qualname__, *arguments)) not in problem.known:
             problem.known[key] = function(problem, *arguments)
         return problem.known[key]
 

@@ -22,20 +22,22 @@ def plain_update(q, state, action, reward, after, terminated):
     q[state][action] += 0.3 * (reward + 0.9 * future - q[state][action])
 
 
-@given(st.integers(0, 10_000), st.integers(0, 700))
-def test_kernel_against_plain_python(data, seed, updates):
+@given(st.integers(0, 10_000), st.integers(0, 700), st.integers(1, 7))
+def test_kernel_against_plain_python(seed, updates, n_actions):
+    env, behavior = RandomMDP(8, n_actions), random_policy(8, n_actions)
+    data = sb.collect_dataset(sb.make_task(env), behavior=behavior, episodes=12, horizon=6)
     rng, model = np.random.default_rng(seed), sb.empirical_model(data)
     twin = copy.deepcopy(rng)
-    table = planning.QTable(8, 3, alpha=0.3, gamma=0.9)
+    table = planning.QTable(8, n_actions, alpha=0.3, gamma=0.9)
     table.replay(data, rng)
     table.plan(model, model.counts, updates, rng)
 
-    q = np.zeros((8, 3)).tolist()
+    q = np.zeros((8, n_actions)).tolist()
     columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
     for i in twin.permutation(len(data)):
         plain_update(q, *(column[i] for column in columns))
     for k in draw_outcomes(planning.outcome_sampler(model, model.counts), updates, twin):
-        state, action = divmod(model.pairs[k], 3)
+        state, action = divmod(model.pairs[k], n_actions)
         reward = data.rewards[(data.states == state) & (data.actions == action)].mean()
         plain_update(q, state, action, reward, model.next_states[k], model.terminated[k])
     np.testing.assert_allclose(table.values, q, atol=1e-12)

@@ -33,3 +33,13 @@ def test_one_large_component_by_sweeps_and_past_them(gamma):
 
 def test_taxi_with_unreachable_states():
     assert_matches_dense_solve(sb.make_env("taxi-rainy").unwrapped, random_policy(500, 6), 0.99)
+
+
+def test_it_takes_any_form_of_policy_and_refuses_what_is_none():
+    table, actions = read_table(RandomMDP()), [0, 1, 2, 0, 1, 2, 0, 1]
+    policy = np.eye(3)[actions]
+    for form in actions, policy.tolist(), policy.astype(np.float32):
+        assert sb.occupancy(table, form, 0.9).tolist() == sb.occupancy(table, policy, 0.9).tolist()
+    for wrong in policy.T, 2 * policy, -policy, np.nan * policy, None:
+        with pytest.raises(sb.BenchError, match="policy"):
+            sb.occupancy(table, wrong, 0.9)

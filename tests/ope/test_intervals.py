@@ -117,8 +117,10 @@ def test_importance_sampling_keeps_its_level_where_the_state_hides_something():
     assert "disagree" in ends.reason
 
 
-def test_coindice_finds_the_extremes_of_its_ball():
+@pytest.mark.parametrize("noise", [0, 1])
+def test_coindice_finds_the_extremes_of_its_ball(noise):
     data, policy = logged(1, n_states=2)[1].sample(6), random_policy(2, 3)
+    data = data.altered(rewards=data.rewards + noise * (np.arange(len(data)) % 3 - 1))
     size, pairs = len(data), data.states * 3 + data.actions
 
     def value(weights):
