@@ -43,6 +43,18 @@ class Metric:
     levels: Callable[[Setting, Block], dict[str, float]] | None = None  # drawn across its curves
     companion: "Metric | None" = None  # stands beside it in the standings, where it has a value
 
+    @classmethod
+    def of_measure(cls, measure: Measure, *described: Any, **more: Any) -> "Metric":
+        """On the scale of a measure that methods are ranked by."""
+        scale = {key: getattr(measure, key) for key in ("of", "sign", "bounds", "digits", "unit")}
+        return cls(*described, **scale | more)
+
+    @classmethod
+    def share(cls, *described: Any, **more: Any) -> "Metric":
+        """Between 0 and 1, and shown as a percentage."""
+        scale: dict[str, Any] = {"bounds": (0, 1), "percent": True, "unit": "percentage points"}
+        return cls(*described, **scale | more)
+
     @property
     def style(self) -> str:
         return f".{self.digits}{'%' if self.percent else 'f'}"

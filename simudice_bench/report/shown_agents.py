@@ -50,13 +50,12 @@ _METRICS = (
         sign=-1,
         bounds=(-100, 100),
     ),
-    Metric(
+    Metric.of_measure(
+        SCORE,
         "cvar",
         "Worst tenth",
         "The mean score of the worst tenth of the seeds in each dataset and size, averaged over "
         "these (CVaR).",
-        SCORE.of,
-        bounds=SCORE.bounds,
         summary=worst_tenth,
         levels=_score_levels,
     ),
@@ -70,37 +69,30 @@ _METRICS = (
         unit="in improvement",
         levels=lambda *_: {"optimum": 1, "behaviour": 0},
     ),
-    Metric(
+    Metric.share(
         "below_behavior",
         "Below behaviour",
         "The share of trials that failed, or whose return is below the behaviour's.",
         below_behavior,
         sign=-1,
-        bounds=(0, 1),
         digits=0,
-        percent=True,
-        unit="percentage points",
     ),
-    Metric(
+    Metric.of_measure(
+        SCORE,
         "iqm",
         "IQM",
         "The interquartile mean: the mean score of the middle half of the trials.",
-        SCORE.of,
-        bounds=SCORE.bounds,
         summary=interquartile_mean,
         levels=_score_levels,
     ),
-    Metric(
+    Metric.share(
         "at_floor",
         "At floor",
         "The share of trials that score 0. The clip hides differences among them, which returns "
         "show.",
         lambda block: block.metric("score") == 0,
         sign=-1,
-        bounds=(0, 1),
         digits=0,
-        percent=True,
-        unit="percentage points",
     ),
     Metric(
         "expected_return",
@@ -111,15 +103,12 @@ _METRICS = (
         unit="in return",
         levels=_return_levels,
     ),
-    Metric(
+    Metric.share(
         "success_rate",
         "Success",
         "The probability of reaching the goal, on the tasks that have one, over the trials that "
         "did not fail.",
-        bounds=(0, 1),
         digits=0,
-        percent=True,
-        unit="percentage points",
     ),
 )
 

@@ -32,27 +32,20 @@ def _training_panels(folder: Folder) -> list[Panel]:
 
 
 _METRICS = (
-    Metric(
+    Metric.of_measure(
+        scores.ERROR,
         "error",
         "Error",
         "Each estimator predicts the values of fixed target policies from logged episodes. Its "
         "error is the distance from the exact value, as a share of the spread between the best "
         "and the worst target, capped at 1. Lower is better.",
-        scores.errors,
-        sign=-1,
-        bounds=scores.ERROR.bounds,
-        digits=scores.ERROR.digits,
-        unit=scores.ERROR.unit,
     ),
-    Metric(
+    Metric.share(
         "coverage",
         "Coverage",
         "The share of its 95% intervals that hold the exact value. A wide interval covers easily, "
         "so read it with the width.",
         scores.coverages,
-        bounds=(0, 1),
-        percent=True,
-        unit="percentage points",
     ),
     Metric(
         "mean_width",
@@ -64,16 +57,12 @@ _METRICS = (
         digits=2,
         unit="in width",
     ),
-    Metric(
+    Metric.of_measure(
+        scores.INTERVAL_SCORE,
         "interval_score",
         "Interval score",
         "One figure for width and coverage together: Winkler's score x, which is the width plus 40 "
         "times any distance by which the interval misses, as x / (1 + x). Lower is better.",
-        scores.interval_scores,
-        sign=-1,
-        bounds=scores.INTERVAL_SCORE.bounds,
-        digits=scores.INTERVAL_SCORE.digits,
-        unit=scores.INTERVAL_SCORE.unit,
     ),
     Metric(
         "rank_correlation",
@@ -95,15 +84,12 @@ _METRICS = (
         digits=3,
         unit="in regret",
     ),
-    Metric(
+    Metric.share(
         "at_cap",
         "At cap",
         "The share of estimates whose error reaches 1. The cap hides how wild they are.",
         lambda block: (scores.target_errors(block) == 1).mean(axis=-1),
         sign=-1,
-        bounds=(0, 1),
-        percent=True,
-        unit="percentage points",
     ),
 )
 
