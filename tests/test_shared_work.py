@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import simudice_bench as sb
 from ope_support import logged
+from simudice_bench.ope.minimax import Descent
 from simudice_bench.tracks.agents import agent_registry
 from simudice_bench.tracks.estimators import ESTIMATES
 from support import random_policy
@@ -84,6 +85,17 @@ def test_the_minimax_solver_goes_on_as_a_new_run_would(data, runs):
         resumed = sb.ope.dualdice_minimax(common, policy, 0.9, **options)
         anew = sb.ope.dualdice_minimax(data.altered(), policy, 0.9, **options)
         assert (resumed.ratios.tolist(), resumed.caveats) == (anew.ratios.tolist(), anew.caveats)
+
+
+def test_a_sweep_over_the_minimax_solvers_settings_keeps_only_its_last_run(data):
+    def runs_alive():
+        gc.collect()
+        return sum(type(each) is Descent for each in gc.get_objects())
+
+    common, before = data.altered(), runs_alive()
+    for seed in range(5):
+        sb.ope.dualdice_minimax(common, random_policy(8, 3), 0.9, seed=seed, passes=10)
+    assert runs_alive() == before + 1
 
 
 def test_shared_work_does_not_keep_a_dataset_alive(data):

@@ -150,11 +150,13 @@ def _minimax_ratios(
     model, discounting = problem.model, problem.discounting
     frequencies, rng = model.counts / len(problem.data), stream("minimax", seed)
     if problem.horizon is None:
-        key = Descent, seed, p, tolerance  # a curve of error against passes then takes one run
-        descent = problem.known.pop(key, None)
-        if not (descent and descent.leads_to(passes)):
+        # The last run is kept, so that a curve of error against passes takes one.
+        settings = seed, p, tolerance
+        earlier, descent = problem.known.pop(Descent, (None, None))
+        if earlier != settings or not descent.leads_to(passes):
             descent = Descent(model, frequencies, problem.policy[0], problem.gamma, rng, p, True)
-        saddle, problem.known[key] = descent.run(passes, tolerance), descent
+        saddle = descent.run(passes, tolerance)
+        problem.known[Descent] = settings, descent
         return saddle.ratios, saddle.error_bound
     reach = discounting.remaining[:-1] / discounting.total  # of an error at each step
     tolerance = tolerance / reach.sum()
