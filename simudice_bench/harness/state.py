@@ -86,7 +86,7 @@ class _Walker(pickle.Pickler):
         if (torch := imported_torch()) and isinstance(value, torch.Tensor):
             with suppress(TypeError):  # far faster than its own pickling, where NumPy has the type
                 return [value.numpy(force=True)]
-        is_compiled = type(value).__module__.startswith("numba")
+        is_compiled = any(kind.__module__.startswith("numba") for kind in type(value).__mro__)
         if isinstance(value, ModuleType) or is_compiled or global_generator_name(value):
             return None
         reduced = value.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
