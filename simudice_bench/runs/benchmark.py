@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -94,9 +95,11 @@ def benchmark_ope(
 
 def _prepare_pages(kind: type[TrackResults], options: Options) -> None:
     if options.folder:
-        from simudice_bench.report.pages import prepare_pages
+        # Whatever goes wrong here comes up again with the pages, once the trials are stored.
+        with suppress(Exception):
+            from simudice_bench.report.pages import prepare_pages
 
-        prepare_pages(kind.columns)
+            prepare_pages(kind.columns)
 
 
 def _with_pages(kind: type[Kind], trials: list[MethodTrials], options: Options) -> Kind:

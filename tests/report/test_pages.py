@@ -91,6 +91,13 @@ def test_a_damaged_note_of_the_earlier_pages_is_ignored(tmp_path):
     assert "| a | 2.5 |" in (tmp_path / "README.md").read_text("utf-8")
 
 
+def test_the_trials_are_stored_even_if_no_page_can_be_drawn(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "simudice_bench.report.canvas", None)
+    with pytest.raises(ImportError):
+        sb.benchmark("bc", out=tmp_path, **SMALL)
+    assert sb.load_results(tmp_path).trials.equals(sb.benchmark("bc", **SMALL).trials)
+
+
 def test_a_run_without_a_folder_does_not_import_matplotlib():
     code = (
         f"import sys, simudice_bench as sb; results = sb.benchmark('bc', jobs=1, **{SMALL});"
