@@ -2,12 +2,15 @@ import json
 import resource
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
 import simudice_bench as sb
+from simudice_bench.harness.engine import Options
 from simudice_bench.harness.progress import progress_bar, spinner
-from support import SMALL_OPTIONS, command, contents
+from simudice_bench.studies import STUDIES
+from support import SMALL, SMALL_OPTIONS, command, contents
 
 
 def test_from_a_starter_to_a_verdict(here):
@@ -63,6 +66,13 @@ def test_an_environment_registered_in_the_working_folder(here, store):
     assert sb.load_results("results").trials.score.tolist() == [100, 100]
 
 
+def test_a_notebooks_plotting_backend_does_not_matter(here, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "module://matplotlib_inline.backend_inline")
+    run = command("run", "--agent", "bc", *SMALL_OPTIONS)
+    assert run.returncode == 0, run.stderr
+    assert "<svg" in (here / "results/plots/curves-paper.svg").read_text()
+
+
 def test_agents_list():
     listing = command("agents", "list").stdout
     assert "planning_steps=20" in listing and "tianshou-cql" in listing
@@ -114,6 +124,22 @@ def test_progress_is_drawn_only_on_a_terminal(monkeypatch, capsys, is_terminal):
         advance()
     out, err = capsys.readouterr()
     assert (out, "Reading [b]log.csv" in err, "1/7" in err) == ("", is_terminal, is_terminal)
+
+
+@pytest.mark.parametrize("study", STUDIES.values())
+def test_a_study_shows_progress_before_its_trials(monkeypatch, capsys, study):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with pytest.raises(sb.BenchError, match="number of trials"):
+        import_module(study).reproduce(Options(1, None, False, None, None), 10**9)
+    assert "Preparing the experiment" in capsys.readouterr().err
+
+
+def test_a_run_shows_progress_while_its_workers_start(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    sb.benchmark("bc", **SMALL)
+    assert "Starting the workers" in capsys.readouterr().err
 
 
 def test_loading_data_and_starting_a_run_import_no_compiler():

@@ -1,6 +1,7 @@
 """The `simudice-bench` command. Each command imports what it needs, so `--help` is instant."""
 
 import io
+import os
 import sys
 import warnings
 from typing import Annotated
@@ -71,6 +72,9 @@ def main() -> None:
     """Bad input, and a disk that refuses, end in one message and status 2."""
     spare_old_objects()
     rest_idle_threads()
+    # Plots only go to files. A notebook passes its own backend on to `!simudice-bench`, and
+    # matplotlib will not be imported where that one is not installed.
+    os.environ.pop("MPLBACKEND", None)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):  # for a name that the terminal cannot encode
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -9,6 +9,7 @@ from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if
 from simudice_bench.cli.run import Fresh
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import check_integer
+from simudice_bench.harness.progress import spinner
 
 
 def explain(
@@ -44,7 +45,8 @@ def explain(
         print(f"\n{heading}\n")
         print_table(table)
     if plot:
-        from simudice_bench.report.regret_plots import plot_regret
+        with spinner(f"Writing {plot}"):
+            from simudice_bench.report.regret_plots import plot_regret
 
-        drawing.save(plot_regret(explained), plot)
+            drawing.save(plot_regret(explained), plot)
         print(f"\nWrote {plot}.")

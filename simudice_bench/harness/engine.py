@@ -151,6 +151,8 @@ class _Pool:
                 yield
             finally:
                 ended.set()
+                with spinner("Starting the workers"):
+                    starters.shutdown()
 
     def run(self, trials: list[Trial]) -> Generator[tuple[Trial, Report]]:
         """Each trial with its report, in the order that they finish."""
