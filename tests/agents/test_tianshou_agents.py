@@ -86,7 +86,7 @@ class TestTraining:
         page = (Path(__file__).parents[2] / "docs" / "tianshou.md").read_text(encoding="utf-8")
         example = {}
         exec(page.split("```py\n")[1].split("```")[0], example)
-        assert example["my_dqn"](detour, np.random.default_rng(0))[0].tolist() == [0, 1]
+        assert example["my_cql"](detour, np.random.default_rng(0))[0].tolist() == [0, 1]
 
     def test_divergence_is_an_error(self):
         data = sb.Dataset.from_episodes([episode([0, 1], [1], [1e300])], 2, 2)
