@@ -74,7 +74,8 @@ def main() -> None:
     rest_idle_threads()
     # Plots only go to files. A notebook passes its own backend on to `!simudice-bench`, and
     # matplotlib will not be imported where that one is not installed.
-    os.environ.pop("MPLBACKEND", None)
+    if "inline" in os.environ.get("MPLBACKEND", ""):
+        del os.environ["MPLBACKEND"]
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):  # for a name that the terminal cannot encode
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -177,7 +177,7 @@ def _check_size(data: Columns, what: str, bytes_each: int) -> None:
     if (size := 2 * len(data) * bytes_each) > MAX_OBSERVATION_BYTES:
         raise BenchError(
             f"{what} for {len(data):,} steps and {data.n_states:,} states take "
-            f"{size / 2**30:.1f} GiB, past the limit of {MAX_OBSERVATION_BYTES / 2**30:g} GiB. "
+            f"{size / 2**30:.2f} GiB, past the limit of {MAX_OBSERVATION_BYTES / 2**30:g} GiB. "
             "Export fewer episodes, or state numbers, with features=False (--state-numbers), and "
             "encode each batch as you train."
         )

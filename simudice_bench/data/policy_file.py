@@ -86,7 +86,7 @@ def read_policy(path: Path) -> np.ndarray:
         )
     if (size := path.stat().st_size) > MAX_POLICY_BYTES:
         raise BenchError(
-            f"{path} takes {size / 2**30:.1f} GiB, past the limit of {MAX_POLICY_BYTES / 2**30:g} "
+            f"{path} takes {size / 2**30:.2f} GiB, past the limit of {MAX_POLICY_BYTES / 2**30:g} "
             "GiB for a policy. Save (S, A) probabilities or (S,) actions."
         )
     try:

@@ -12,6 +12,7 @@ from simudice_bench.data.env_spec import describe_env
 from simudice_bench.data.episode import Episode
 from simudice_bench.data.origin import Origin
 from simudice_bench.envs.environments import EnvLike, env_spaces, make_env
+from simudice_bench.envs.reading import steps_by_its_table
 from simudice_bench.envs.stepping import Played, play
 from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_choice, check_integer, check_number
@@ -64,6 +65,8 @@ def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Da
     real = make_env(env)
     task = make_task(env, recipe.horizon)
     task.check_visible("Collecting", "Load its dataset with another seed for more episodes.")
+    if steps_by_its_table(real) and not task.table.terminated.any():  # known before any training
+        check_integer("The number of steps", recipe.episodes * task.horizon, 0, MAX_STEPS)
     shape = task.table.n_states, task.table.n_actions
     usual_epsilon = EPSILON if behavior is None else 0.0
     epsilon = usual_epsilon if recipe.epsilon is None else recipe.epsilon

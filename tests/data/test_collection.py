@@ -170,3 +170,9 @@ def test_a_misspelt_option():
 def test_a_collection_that_would_pass_the_step_limit_is_refused_early():
     with pytest.raises(sb.BenchError, match="likely number of steps is 1,000,000,000, past"):
         sb.collect_dataset("cliffwalking", behavior=[0] * 48, episodes=10**6, horizon=1_000)
+
+
+def test_endless_episodes_past_the_step_limit_are_refused_before_training():
+    env = sb.env_from_arrays([[[1.0], [1.0]]], [[0, 1]], start=0, horizon=100_000)
+    with pytest.raises(sb.BenchError, match="The number of steps is 100,000,000,000, past"):
+        sb.collect_dataset(env, episodes=10**6)

@@ -219,7 +219,7 @@ def _unpacked_bytes(path: Path) -> int:
 def _check_bytes(path: Path, size: int, limit: int) -> None:
     if size > limit:
         raise BenchError(
-            f"{path} holds {size / 2**30:.1f} GiB, past the limit of {limit / 2**30:g} GiB for a "
+            f"{path} holds {size / 2**30:.2f} GiB, past the limit of {limit / 2**30:g} GiB for a "
             f"{path.suffix} file. Drop the columns that are not used, or keep fewer episodes."
         )
 
