@@ -63,18 +63,28 @@ def _interior_point(
     return ratios, np.abs(source[free] + differences.T @ (logged * ratios)).sum()
 
 
-@sb.compiled
 def _newton(rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.ndarray) -> tuple:
     """w, and the total imbalance left."""
-    n_states, states = len(source), rows[1]
-    mass = _by_state(states, logged, n_states)
+    pairs, states, offsets, next_states, weights = rows
+    indices = states, offsets[pairs], offsets[pairs + 1], next_states
+    spans = *(each.astype(np.uint32) for each in indices), weights  # unsigned is faster in numba
+    steps = min(MAX_NEWTON_STEPS, 20 + NEWTON_WORK // (1 + len(weights)))
+    return _descend(spans, margins, logged, source, steps)
+
+
+@sb.compiled
+def _descend(
+    rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.ndarray, steps: int
+) -> tuple:
+    n_states = len(source)
+    mass = _by_state(rows[0], logged, n_states)
     free = mass > 0
-    for _ in range(min(MAX_NEWTON_STEPS, 20 + NEWTON_WORK // (1 + len(rows[3])))):
+    for _ in range(steps):
         gradient = (source + _net_inflow(rows, logged * np.maximum(margins, 0), n_states)) * free
         if (np.abs(gradient) <= TOLERANCE * mass).all():
             break
         step = _newton_step(rows, logged * ((margins > 0) + RIDGE), gradient)
-        shifts = _differences(rows, step)
+        shifts = _differences(rows, step, np.ones(len(margins)))
         margins += _step_size(margins, shifts, logged, (source * step).sum()) * shifts
     return np.maximum(margins, 0), np.abs(gradient).sum()
 
@@ -83,20 +93,26 @@ def _newton(rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.nda
 def _newton_step(rows: tuple, curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
     """Conjugate gradients, with each state scaled by its own pairs' curvature."""
     n_states = len(gradient)
-    own = _by_state(rows[1], curvature, n_states)
+    own = _by_state(rows[0], curvature, n_states)
     scaling = (own > 0) / (own + 1e-300)
     step, residual = np.zeros(n_states), -gradient
     direction = scaling * residual
     size = first_size = (residual * direction).sum()
     for _ in range(MAX_CG_STEPS):
-        product = _net_inflow(rows, curvature * _differences(rows, direction), n_states)
-        length = size / (direction * product).sum()
-        step += length * direction
-        residual -= length * product
-        last_size, size = size, (residual * scaling * residual).sum()
+        product = _net_inflow(rows, _differences(rows, direction, curvature), n_states)
+        along = 0.0
+        for state in range(n_states):
+            along += direction[state] * product[state]
+        length, last_size, size = size / along, size, 0.0
+        for state in range(n_states):
+            step[state] += length * direction[state]
+            residual[state] -= length * product[state]
+            size += residual[state] * scaling[state] * residual[state]
         if size < 1e-2 * first_size:
             break
-        direction = scaling * residual + size / last_size * direction
+        kept = size / last_size
+        for state in range(n_states):
+            direction[state] = scaling[state] * residual[state] + kept * direction[state]
     return step
 
 
@@ -114,27 +130,28 @@ def _step_size(margins: np.ndarray, shifts: np.ndarray, logged: np.ndarray, drif
 
 
 @sb.compiled
-def _differences(rows: tuple, nu: np.ndarray) -> np.ndarray:
-    """gamma * E[nu(s')] - nu(s) for each pair."""
-    pairs, states, offsets, next_states, weights = rows
-    differences = np.empty(len(pairs))
-    for i, pair in enumerate(pairs):
+def _differences(rows: tuple, nu: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """gamma * E[nu(s')] - nu(s) for each pair, times its factor."""
+    states, starts, ends, next_states, weights = rows
+    differences = np.empty(len(states))
+    for i in range(len(states)):
         total = -nu[states[i]]
-        for k in range(offsets[pair], offsets[pair + 1]):
+        for k in range(starts[i], ends[i]):
             total += weights[k] * nu[next_states[k]]
-        differences[i] = total
+        differences[i] = factors[i] * total
     return differences
 
 
 @sb.compiled
 def _net_inflow(rows: tuple, flows: np.ndarray, n_states: int) -> np.ndarray:
     """The transpose of `_differences`: each state's discounted inflow less its outflow."""
-    pairs, states, offsets, next_states, weights = rows
+    states, starts, ends, next_states, weights = rows
     net = np.zeros(n_states)
-    for i, pair in enumerate(pairs):
-        net[states[i]] -= flows[i]
-        for k in range(offsets[pair], offsets[pair + 1]):
-            net[next_states[k]] += weights[k] * flows[i]
+    for i in range(len(states)):
+        flow = flows[i]
+        net[states[i]] -= flow
+        for k in range(starts[i], ends[i]):
+            net[next_states[k]] += weights[k] * flow
     return net
 
 

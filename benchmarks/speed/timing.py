@@ -33,13 +33,17 @@ def best_time(call, budget=0.3):
 
 
 def median_times(*calls, turns=15):
-    """CPU seconds. The calls take turns, so that a busy machine slows them alike."""
+    """The calls take turns, so that a busy machine slows them alike.
+
+    These are wall times. In CPU time, one call would pay for the BLAS threads that the last left
+    spinning.
+    """
     times = [[] for _ in calls]
     for _ in range(turns):
         for own, call in zip(times, calls, strict=True):
-            began = time.process_time()
+            began = time.perf_counter()
             call()
-            own.append(time.process_time() - began)
+            own.append(time.perf_counter() - began)
     return list(map(median, times))
 
 

@@ -157,7 +157,7 @@ def test_a_file_is_replaced_only_when_asked(method, three_and_two, tmp_path):
 
 def test_oversized_one_hot_is_refused():
     data = sb.Dataset.from_episodes([episode([0] * 1001, [0] * 1000, [0] * 1000)], 10**6, 1)
-    with pytest.raises(sb.BenchError, match=r"7\.5 GiB, past the limit"):
+    with pytest.raises(sb.BenchError, match=r"7\.45 GiB, past the limit"):
         data.to_d4rl(one_hot=True)
 
 
