@@ -63,18 +63,14 @@ def with_interval(name: str, case: tuple) -> None:
 
 
 def main() -> None:
-    small, large, wide = taxi(), tangle(), spread()
-    write = seconds(partial(np.full, wide[1].shape, 0.5), 20)
-    print(f"Writing a policy table of {len(wide[1]):,} states takes {shown(write)}.")
+    small, large = taxi(), tangle()
     columns = "500 Taxi episodes", "Horizon 100, with an interval", "10,000 states"
-    header("Estimator", *columns, "Unvisited states, in writes")
+    header("Estimator", *columns)
     for name in TABULAR:
         plain = seconds(partial(estimate, name, small), 20)
-        # At gamma 0, so that the solver's own time does not drown the difference.
-        compact, padded = (seconds(partial(estimate, name, each, 0), 50) for each in (small, wide))
         both = seconds(partial(with_interval, name, small), 3)
         times = plain, both, seconds(partial(estimate, name, large), 1)
-        row(f"`{name}`", *map(shown, times), f"{(padded - compact) / write:.1f}")
+        row(f"`{name}`", *map(shown, times))
 
 
 if __name__ == "__main__":

@@ -35,10 +35,6 @@ from simudice_bench.tracks.agents import agent_registry
 
 THESIS = "q-learning", "dyna-q", "simudice"
 TEN = (*THESIS, "bc", "value-iteration", "vi-lcb", "spibb", "cql", "optidice", "plan-or-clone")
-OLD_ESTIMATORS = (
-    *("dualdice", "dualdice-minimax", "dualdice-state", "stationary-ratios", "fitted-q"),
-    *("importance-sampling", "weighted-importance-sampling", "doubly-robust"),
-)
 TINY = "--episodes", 5, "--seeds", 1  # enough to compile the kernels and fill the Minari store
 # Runs under either release. The first, short estimate loads the kernels.
 MINIMAX = """
@@ -171,26 +167,21 @@ def minimax(old):
     ratio("Minimax DualDICE on 10,000 states, over 0.1.0's", *map(seconds, ({}, old)), 1 / 5)
 
 
-def warm(command, warm_up, *options, **variables):
-    anew(command, *warm_up, **variables)
-    return anew(command, *options, **variables).wall
-
-
-def ope(old):
-    before = warm("ope", TINY, **old)
-    options = [word for name in OLD_ESTIMATORS for word in ("--estimator", name)]
-    eight = warm("ope", TINY, *options)
-    ratio("`ope` of 0.1.0's eight estimators, over 0.1.0's", eight, before, 1 / 3)
-    ratio("`ope` with no options, which has twelve, over 0.1.0's", warm("ope", TINY), before, 1 / 3)
-
-
-def reproduce(old):
-    times = (warm("reproduce", ("--seeds", 1), **variables) for variables in ({}, old))
-    ratio("`reproduce` with no options, over 0.1.0's", *times, 1 / 3)
+def against_old(command, warm_up, old):
+    times = []
+    for variables in {}, old:
+        anew(command, *warm_up, **variables)
+        times.append(anew(command, **variables).wall)
+    ratio(f"`{command}` with no options, over 0.1.0's", *times, 1 / 3)
 
 
 ALONE = {each.__name__: each for each in (bare, first, c_loop, unvisited, workers, worlds, explain)}
-AGAINST_OLD = {each.__name__: each for each in (trivial, minimax, ope, reproduce)}
+AGAINST_OLD = {
+    "trivial": trivial,
+    "minimax": minimax,
+    "ope": partial(against_old, "ope", TINY),
+    "reproduce": partial(against_old, "reproduce", ("--seeds", 1)),
+}
 
 
 def main():

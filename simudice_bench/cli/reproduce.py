@@ -34,7 +34,7 @@ def reproduce(
 ) -> None:
     """Rerun a paper's experiments, and write their figures and tables.
 
-    By default, those of the SimuDICE thesis. Each study takes a minute or two on two cores.
+    By default, those of the SimuDICE thesis. Each study takes under a minute on two cores.
     """
     from simudice_bench.harness.engine import Options
 
