@@ -18,9 +18,14 @@ def policy_metrics(
     `policy` is (S, A) or (H, S, A) probabilities.
     """
     steps = policy.reshape(-1, table.n_states * table.n_actions)
-    merges = len(steps) == 1 and len(table.next_states) > MERGE_FROM * table.n_states
-    worth = table.worth(np.arange(horizon))
-    total, per_step, endings = _forward(table.kernel_rows, table.start, steps, worth, merges)
+    # Allocated here, since each kind of allocation takes a kernel a tenth of a second to compile.
+    rows, n_states = table.kernel_rows, table.n_states
+    merges = len(steps) == 1 and len(table.next_states) > MERGE_FROM * n_states
+    chain = np.zeros(n_states + 1, np.uint64), *map(np.empty_like, rows[1:])
+    slots, endings = np.zeros(2 * n_states * merges, np.uint64), np.zeros(n_states)
+    masses, worth = np.zeros((2, 2 * n_states, 2)), table.worth(np.arange(horizon))
+    masses[0, :n_states, 0] = table.start
+    total, per_step = _forward(rows, steps, worth, (chain, slots, *masses), endings)
     success = np.nan if goals is None else min(1.0, float(endings[goals].sum()))
     return total, success, per_step
 
@@ -28,7 +33,10 @@ def policy_metrics(
 def optimal_values(table: Table, horizon: int, gamma: float = 1.0) -> np.ndarray:
     """(S, A) best expected return of each first move with `horizon` steps to go."""
     worth = table.worth(np.arange(horizon))
-    return _backward(table.kernel_rows, table.n_states, table.n_actions, worth, gamma)
+    q = np.zeros((table.n_states, table.n_actions))
+    values, earlier = np.zeros((2, 2 * table.n_states))
+    _backward(table.kernel_rows, worth, gamma, values, earlier, q)
+    return q
 
 
 @compiled
@@ -63,20 +71,19 @@ def _follow(rows: tuple, policy: np.ndarray, chain: tuple, slots: np.ndarray) ->
 
 @compiled
 def _forward(
-    rows: tuple, start: np.ndarray, policy: np.ndarray, worth: np.ndarray, merges: bool
-) -> tuple[float, float, np.ndarray]:
-    """Carry each state's probability and its probability-weighted return forward together."""
-    n, size, horizon = len(start), len(rows[1]), len(worth)
-    bounds, slots = np.zeros(n + 1, np.uint64), np.zeros(2 * n * merges, np.uint64)
-    targets, shares, rewards = np.empty(size, np.uint64), np.empty(size), np.empty(size)
-    now, after, endings = np.zeros((2 * n, 2)), np.zeros((2 * n, 2)), np.zeros(n)
-    n_states = np.uint64(n)
-    for state in range(n_states):
-        now[state, 0] = start[state]
+    rows: tuple, policy: np.ndarray, worth: np.ndarray, room: tuple, endings: np.ndarray
+) -> tuple[float, float]:
+    """Carry each state's probability and its probability-weighted return forward together.
+
+    They are the two columns of `now`. `endings` gets the probability of terminating in each state.
+    """
+    chain, slots, now, after = room
+    bounds, targets, shares, rewards = chain
+    n_states, horizon = np.uint64(len(endings)), len(worth)
     total = per_step = 0.0
     for step in range(horizon):
         if step < len(policy):
-            _follow(rows, policy[step], (bounds, targets, shares, rewards), slots)
+            _follow(rows, policy[step], chain, slots)
         is_over = True
         for state in range(n_states):
             mass, gathered = now[state, 0], now[state, 1]
@@ -104,16 +111,20 @@ def _forward(
         total += finished
         per_step += finished / (step + 1)
         now, after = after, now
-    return total, per_step, endings
+    return total, per_step
 
 
 @compiled
 def _backward(
-    rows: tuple, n_states: int, n_actions: int, worth: np.ndarray, gamma: float
-) -> np.ndarray:
+    rows: tuple,
+    worth: np.ndarray,
+    gamma: float,
+    values: np.ndarray,
+    earlier: np.ndarray,
+    q: np.ndarray,
+) -> None:
     offsets, targets, probabilities, rewards = rows
-    q = np.zeros((n_states, n_actions))
-    values, earlier = np.zeros(2 * n_states), np.zeros(2 * n_states)
+    n_states, n_actions = q.shape
     for scale in worth[::-1]:
         for state in range(n_states):
             best = -np.inf
@@ -126,4 +137,3 @@ def _backward(
                 best = max(best, value)
             earlier[state] = best if abs(best) > NEGLIGIBLE else 0.0
         values, earlier = earlier, values
-    return q
