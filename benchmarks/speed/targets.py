@@ -133,7 +133,8 @@ def unvisited():
 
 def workers():
     anew(*run("simudice"), *TINY)
-    times = (anew(*run("simudice"), "--seeds", 200, "--jobs", jobs).wall for jobs in (1, 2))
+    command = *run("simudice"), "--seeds", 200, "--jobs"
+    times = np.min([[anew(*command, jobs).wall for jobs in (1, 2)] for _ in range(3)], axis=0)
     ratio("`run` of SimuDICE on 200 seeds, one worker over two", *times, least=1.8)
 
 
