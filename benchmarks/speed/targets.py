@@ -69,7 +69,7 @@ def run(*agents):
 
 
 def bare_loop():
-    """The time of the plainest loop that gives the same scores, and the part of it in `fit`."""
+    """The time of the plainest loop over the same grid of trials, and the part of it in `fit`."""
     agents, fitting = list(map(sb.make_agent, THESIS)), 0.0
     datasets = {each: sb.load_dataset(each) for each in sb.SUITES["paper"]}
     tasks = {each: sb.make_task(data) for each, data in datasets.items()}

@@ -60,12 +60,12 @@ def _from_actions(actions: np.ndarray, n_actions: int) -> np.ndarray:
 
 
 def row_sums(table: np.ndarray) -> np.ndarray:
-    """(..., 1) faster than `sum` where rows are short."""
-    return np.einsum("...a->...", table)[..., None]
+    """Faster than `sum` where rows are short."""
+    return np.einsum("...a->...", table)
 
 
 def _normalised(probabilities: np.ndarray) -> np.ndarray:
-    sums = row_sums(probabilities)[..., 0]
+    sums = row_sums(probabilities)
     summing_to_one = np.abs(sums - 1) <= ROW_SUM_TOLERANCE
     if summing_to_one.all() and probabilities.min() >= 0:
         return probabilities / sums[..., None]

@@ -100,7 +100,7 @@ class Tally:
             # The same result, without writing a row for any other state.
             rows = policy.take(self.states, axis=0)
             if _are_distributions(policy if check_all else rows, ROW_SUM_TOLERANCE):
-                return (rows / row_sums(rows))[None]
+                return (rows / row_sums(rows)[:, None])[None]
         table = as_policy(policy, *self.shape, horizon)
         return table.reshape(-1, *self.shape).take(self.states, axis=1)
 

@@ -13,7 +13,7 @@ from simudice_bench.mdp.policy import as_policy
 from simudice_bench.mdp.task import Task
 from simudice_bench.ope.chain import Chain
 from simudice_bench.ope.discounting import Discounting
-from simudice_bench.ope.tally import tally_of
+from simudice_bench.ope.tally import Tally, tally_of
 
 
 def true_value(policy: Any, env: EnvLike, gamma: float = 0.99, horizon: int | None = None) -> float:
@@ -33,7 +33,14 @@ def true_ratios(
 ) -> np.ndarray:
     """(S, A) the policy's true occupancy over the data's frequencies; 0 on unseen pairs."""
     tally = tally_of(data)
-    occupancy = exact_answers(dataset_task(data, env), policy, gamma, horizon)[1]
+    return exact_ratios(dataset_task(data, env), tally, policy, gamma, horizon)
+
+
+def exact_ratios(
+    task: Task, tally: Tally, policy: Any, gamma: float, horizon: int | None
+) -> np.ndarray:
+    """`true_ratios`, for data that is known to come from `task`."""
+    occupancy = exact_answers(task, policy, gamma, horizon)[1]
     return tally.everywhere(tally.ratios_to_data(occupancy[tally.states]))
 
 

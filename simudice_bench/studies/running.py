@@ -7,6 +7,7 @@ import pandas as pd
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.harness.engine import Options, run_trials
 from simudice_bench.harness.methods import make_methods
+from simudice_bench.harness.progress import spinner
 from simudice_bench.harness.track import Grid, Track
 from simudice_bench.limits import MAX_TRIALS
 from simudice_bench.results.folder import MARKER, Folder
@@ -19,10 +20,11 @@ def run_study(
 
     The folder must be new or empty, or hold `page`, which marks an earlier run of this study.
     """
-    grids = [grid for own in plan.values() for grid in own]
-    total = sum(len(grid.sizes) * check_integer("seeds", grid.seeds, 1) for grid in grids)
-    check_integer("The number of trials, with these seeds,", total, 1, MAX_TRIALS)
-    methods = make_methods({spec: spec for spec in plan}, track)
+    with spinner("Preparing the experiments"):
+        grids = [grid for own in plan.values() for grid in own]
+        total = sum(len(grid.sizes) * check_integer("seeds", grid.seeds, 1) for grid in grids)
+        check_integer("The number of trials, with these seeds,", total, 1, MAX_TRIALS)
+        methods = make_methods({spec: spec for spec in plan}, track)
     if folder := options.folder:
         _claim(folder, page)
     done = run_trials(track, methods, lambda: plan, options)

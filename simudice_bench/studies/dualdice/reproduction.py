@@ -47,9 +47,7 @@ simudice-bench {version}, `--seeds {seeds}`. At gamma {gamma}, the behaviour's e
 
 def reproduce(options: Options, seeds: int) -> pd.DataFrame:
     """Run the experiment, write the figures and tables into the folder, and return the trials."""
-    with spinner("Preparing the experiment"):
-        grids = plan(seeds)
-    rows = run_study(TAXI, grids, options, PAGE)
+    rows = run_study(TAXI, plan(seeds), options, PAGE)
     lengths = rows["dataset"].str.rpartition("-")[2].astype(int)
     trials = rows.assign(trajectories=rows["episodes"], length=lengths)
     trials = trials[["estimator", "trajectories", "length", "seed", *TAXI.columns.metrics]]

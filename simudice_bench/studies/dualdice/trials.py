@@ -6,13 +6,13 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.draws import Draw
-from simudice_bench.data.model import empirical_model
 from simudice_bench.data.origin import Origin
 from simudice_bench.envs.continuing_taxi import continuing_taxi
 from simudice_bench.harness.track import Grid
 from simudice_bench.mdp.sampling import sample_episodes
 from simudice_bench.mdp.task import Task
-from simudice_bench.ope.truth import exact_answers
+from simudice_bench.ope.tally import tally_of
+from simudice_bench.ope.truth import exact_ratios
 from simudice_bench.seeding import stream
 from simudice_bench.studies.dualdice.policies import trained_policies
 from simudice_bench.tracks.estimators import EstimatorTrack, Targets
@@ -37,9 +37,8 @@ SOLVERS = {(p, n): f"dualdice-minimax[p={p},passes={n}]" for p in (2, 1.5) for n
 
 def with_true_ratios(data: Dataset, policy: np.ndarray, gamma: float) -> float:
     """The weighted average that DualDICE aims at. It knows the environment, as no estimator may."""
-    occupancy = exact_answers(continuing_taxi(), policy, gamma, None)[1]
-    weights = (occupancy / np.maximum(empirical_model(data).counts, 1))[data.states, data.actions]
-    return float(np.average(data.rewards, weights=weights))
+    ratios = exact_ratios(continuing_taxi(), tally_of(data), policy, gamma, None)
+    return float(np.average(data.rewards, weights=ratios[data.states, data.actions]))
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,9 @@ _HEADING = "Each method's improvement minus its rival's, averaged over the sizes
 def reproduce(options: Options, seeds: int) -> pd.DataFrame:
     """Run both experiments, write the figures and tables into the folder, and return the trials."""
     plan: dict[str, list[Grid]] = defaultdict(list)
-    with spinner("Preparing the experiments"):
-        for each in EXPERIMENTS:
-            for spec in each.specs.values():
-                plan[spec].append(Grid(each.source, SAFETY.setting(each.source), each.sizes, seeds))
+    for each in EXPERIMENTS:
+        for spec in each.specs.values():
+            plan[spec].append(Grid(each.source, SAFETY.setting(each.source), each.sizes, seeds))
     rows = run_study(SAFETY, plan, options, PAGE)
     trials = pd.concat([_labelled(rows, each) for each in EXPERIMENTS], ignore_index=True)
     if options.folder:

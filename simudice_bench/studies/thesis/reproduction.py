@@ -40,10 +40,9 @@ def run_plan(cells: Plan, seeds: int, options: Options) -> pd.DataFrame:
     """One row for each seed, env, epsilon, size and agent."""
     sources = [Collection(*cell, max(SIZES)) for cell in cells]
     grids: dict[str, list[Grid]] = defaultdict(list)
-    with spinner("Preparing the experiments"):
-        for source, variants in zip(sources, cells.values(), strict=True):
-            for variant in variants:
-                grids[variant.spec].append(Grid(source, THESIS.setting(source), SIZES, seeds))
+    for source, variants in zip(sources, cells.values(), strict=True):
+        for variant in variants:
+            grids[variant.spec].append(Grid(source, THESIS.setting(source), SIZES, seeds))
     rows = run_study(THESIS, grids, options, PAGE)
     places = rows["dataset"].map({source.id: place for place, source in enumerate(sources)})
     rows[["env", "epsilon"]] = pd.DataFrame(list(cells)).iloc[places].set_axis(rows.index)
