@@ -24,6 +24,8 @@ from .errors import BenchError as BenchError
 from .errors import check_choice as check_choice
 from .errors import check_integer as check_integer
 from .errors import check_number as check_number
+from .logs.choice import Choice as Choice
+from .logs.select import select as select
 from .mdp.callables import policy_from_callable as policy_from_callable
 from .mdp.evaluation import Evaluation as Evaluation
 from .mdp.occupancy import occupancy as occupancy
@@ -37,8 +39,6 @@ from .report.results import load_results as load_results
 from .runs.benchmark import benchmark as benchmark
 from .runs.benchmark import benchmark_ope as benchmark_ope
 from .runs.search import Search as Search
-from .runs.selection.choice import Choice as Choice
-from .runs.selection.select import select as select
 from .runs.tune import tune as tune
 from .tracks.agent_checks import check_agent as check_agent
 from .tracks.agents import make_agent as make_agent

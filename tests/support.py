@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 import simudice_bench as sb
-from simudice_bench.results.trials import MethodTrials, Outcome, Setting, rounded
+from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome, rounded
 from simudice_bench.tracks.agents import AGENTS
 
 
@@ -96,11 +96,11 @@ def made_up_trials(name, scores, sizes=None, checksum="c", returns=None):
 
     The floor is 0, the optimum 10 and the behaviour's return 5.
     """
-    cells, columns = {}, AGENTS.columns
+    cells, columns = {}, AGENTS.schema
     for dataset_id, grid in scores.items():
         grid = np.array(grid, float)
         raw = grid / 10 if returns is None else np.array(returns[dataset_id], float)
-        setting = Setting(dataset_id, checksum, 1, "e", 100, "", 0.0, 10.0, behavior_return=5.0)
+        setting = DatasetKey(dataset_id, checksum, 1, "e", 100, "", 0.0, 10.0, behavior_return=5.0)
         known = {"expected_return": raw, "success_rate": raw / 10, "per_step_reward": raw}
         known |= {"score": grid, "improvement": raw / 5 - 1, "behavior_score": 50 + 0 * grid}
         metrics = [known.get(metric, grid * np.nan) for metric in columns.metrics]

@@ -8,7 +8,7 @@ import pytest
 
 import simudice_bench as sb
 from simudice_bench.harness.engine import Options
-from simudice_bench.harness.progress import progress_bar, spinner
+from simudice_bench.progress import progress_bar, spinner
 from simudice_bench.studies import STUDIES
 from support import SMALL, SMALL_OPTIONS, command, contents
 

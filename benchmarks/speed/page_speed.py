@@ -15,7 +15,7 @@ from simudice_bench.data.suites import DEFINITIONS, RANKED_SUITES
 from simudice_bench.report.pages import write_pages
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.results import published_trials
-from simudice_bench.results.trials import MethodTrials, Outcome, Setting
+from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome
 from simudice_bench.tracks.agents import AGENTS
 from simudice_bench.tracks.estimators import ESTIMATES
 
@@ -24,11 +24,11 @@ IDENTITY = {"spec": None, "description": None, "tuning": None, "parameters": {},
 
 
 def made_up(name, suites, rng):
-    skill, cells, columns = rng.uniform(-15, 15), {}, AGENTS.columns
+    skill, cells, columns = rng.uniform(-15, 15), {}, AGENTS.schema
     for suite in suites:
         definition = DEFINITIONS[suite]
         for dataset_id in definition.datasets:
-            setting, level = Setting(dataset_id, "0" * 64, 1, horizon=100), rng.normal(skill, 10)
+            setting, level = DatasetKey(dataset_id, "0" * 64, 1, horizon=100), rng.normal(skill, 10)
             for place, size in enumerate(definition.sizes):
                 raw = rng.normal(30 + level + 10 * place, 60, definition.seeds)
                 score = raw.clip(0, 100).round(9)
@@ -43,14 +43,14 @@ def made_up(name, suites, rng):
 
 
 def made_up_estimator(name, rng):
-    cells, columns = {}, ESTIMATES.columns
+    cells, columns = {}, ESTIMATES.schema
     for dataset_id in (each for suite in RANKED_SUITES for each in DEFINITIONS[suite].datasets):
         sizes, seeds = ESTIMATES.standard_grid(dataset_id)
         shape = seeds, len(columns.cases)
         for size in sizes:
             values = rng.random((*shape, len(columns.metrics))).round(6)
             values[..., columns.metrics.index("high")] += 1
-            cells[Setting(dataset_id, "0" * 64, 1), size] = Outcome(
+            cells[DatasetKey(dataset_id, "0" * 64, 1), size] = Outcome(
                 values, np.full(shape, "", object)
             )
     return MethodTrials(name, columns, IDENTITY, {}, cells)
@@ -67,7 +67,7 @@ def timed(label, folder):
 def main(path):
     folder, rng = Folder(path), np.random.default_rng(0)
     folder.claim()
-    published_trials(AGENTS.columns), published_trials(ESTIMATES.columns)
+    published_trials(AGENTS.schema), published_trials(ESTIMATES.schema)
     for number in range(AGENT_COUNT):
         folder.write(made_up(f"agent-{number}", RANKED_SUITES, rng))
     for number in range(ESTIMATOR_COUNT):

@@ -19,6 +19,7 @@ from simudice_bench.cli import (
     importing,
     minigrid,
     ope,
+    recompute,
     reproduce,
     results,
     run,
@@ -41,7 +42,7 @@ app.command()(results.compare)
 app.command()(explain.explain)
 app.command()(figure.figure)
 app.command()(results.report)
-app.command()(results.recompute)
+app.command()(recompute.recompute)
 app.command()(tune.tune)
 app.command()(reproduce.reproduce)
 app.command()(ope.ope)

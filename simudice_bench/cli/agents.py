@@ -10,7 +10,7 @@ import typer
 
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
-from simudice_bench.harness.progress import spinner
+from simudice_bench.progress import spinner
 
 app = typer.Typer(help="List agents, check one, or start your own.", no_args_is_help=True)
 

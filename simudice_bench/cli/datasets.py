@@ -28,7 +28,7 @@ from simudice_bench.data.suites import (
     suite_of,
 )
 from simudice_bench.errors import BenchError, check_choice, check_integer
-from simudice_bench.harness.progress import spinner
+from simudice_bench.progress import spinner
 
 if TYPE_CHECKING:
     from simudice_bench.data.dataset import Dataset

@@ -10,7 +10,7 @@ import typer
 from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env_if_named
 from simudice_bench.errors import BenchError
 from simudice_bench.files import json_text
-from simudice_bench.harness.progress import spinner
+from simudice_bench.progress import spinner
 
 if TYPE_CHECKING:
     from simudice_bench.data.dataset import Dataset

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from simudice_bench.cli.options import Datasets, Out, Suite
 from simudice_bench.cli.results import results_with
-from simudice_bench.cli.run import Datasets, Out, Suite
 from simudice_bench.errors import BenchError
 from simudice_bench.files import write_atomically
-from simudice_bench.harness.progress import spinner
+from simudice_bench.progress import spinner
 
 _TABLES = {".tex": "latex", ".md": "markdown", ".csv": "csv"}
 

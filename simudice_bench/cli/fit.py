@@ -8,13 +8,13 @@ import typer
 
 from simudice_bench.cli import importing as logs
 from simudice_bench.cli.dataset_options import Overwrite
-from simudice_bench.cli.run import Agents
+from simudice_bench.cli.options import Agents
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
 
 if TYPE_CHECKING:
     from simudice_bench.data.dataset import Dataset
-    from simudice_bench.runs.selection.choice import Choice
+    from simudice_bench.logs.choice import Choice
 
 
 def fit(
@@ -47,7 +47,7 @@ def fit(
     tabular agents and `behavior`, which copies the logged actions.
     """
     from simudice_bench.data.policy_file import policy_path, policy_table, write_policy
-    from simudice_bench.runs.selection.select import select
+    from simudice_bench.logs.select import select
 
     file = Path(source)
     if out is not None:

@@ -10,7 +10,7 @@ from simudice_bench.cli.dataset_options import Ids, Overwrite, Suite, chosen_ids
 from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env
 from simudice_bench.data.suites import STANDARD_IDS, SUITES, is_drawn
 from simudice_bench.errors import BenchError, suggestion
-from simudice_bench.harness.progress import spinner
+from simudice_bench.progress import spinner
 
 
 def generate(

@@ -7,7 +7,7 @@ import typer
 
 from simudice_bench.cli.dataset_options import Overwrite, report_written
 from simudice_bench.data.importing.columns import USUAL_NAMES
-from simudice_bench.harness.progress import spinner
+from simudice_bench.progress import spinner
 
 if TYPE_CHECKING:
     from simudice_bench.data.dataset import Dataset

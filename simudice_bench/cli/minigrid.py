@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from simudice_bench.errors import check_choice
-from simudice_bench.harness.progress import spinner
+from simudice_bench.progress import spinner
 
 
 def rebuild_minigrid(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
-from simudice_bench.cli.run import (
+from simudice_bench.cli.options import (
     Datasets,
     Episodes,
     Fresh,
@@ -17,10 +17,10 @@ from simudice_bench.cli.run import (
     Seeds,
     Suite,
     Timeout,
-    conclude,
     named,
     resumable,
 )
+from simudice_bench.cli.results import conclude
 
 
 def ope(
@@ -56,7 +56,6 @@ def ope(
 
     By default, every built-in tabular estimator runs on every frozen dataset.
     """
-    from simudice_bench.report.tables import ope_table
     from simudice_bench.runs.benchmark import benchmark_ope
 
     with resumable():
@@ -74,4 +73,4 @@ def ope(
             scheduler=scheduler,
             env=open_env_if_named(env, env_arguments),
         )
-    conclude(results, out, ope_table)
+    conclude(results, out)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from simudice_bench.cli.run import Jobs, Resume, Scheduler, Timeout, resumable
+from simudice_bench.cli.options import Jobs, Resume, Scheduler, Timeout, resumable
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import check_choice
 from simudice_bench.studies import STUDIES

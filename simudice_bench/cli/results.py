@@ -1,11 +1,13 @@
 """The commands that work on stored trials."""
 
+import sys
 from pathlib import Path
+from statistics import mode
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from simudice_bench.cli.run import Agents, Datasets, Jobs, Names, Out, Suite, named
+from simudice_bench.cli.options import Datasets, Out, Suite
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError, check_choice
 
@@ -54,11 +56,11 @@ def results_with(name: str | None, out: Path) -> "TrackResults":
     errors = []
     for kind in (Results, OpeResults):
         try:
-            stored = Folder(out).read_all(kind.columns)
+            stored = Folder(out).read_all(kind.schema)
             if name is None and not stored and out.exists():
                 continue  # without a name, it is about the folder's own trials
             if stored or out.exists() or out == Path("results"):
-                results = kind(stored or published_trials(kind.columns))
+                results = kind(stored or published_trials(kind.schema))
                 if name is not None:
                     results.find(name)
                 return results
@@ -83,42 +85,25 @@ def report(out: Out = Path("results")) -> None:
     print(f"Leaderboard: {out / 'index.html'} and {out / 'README.md'}")
 
 
-def recompute(
-    out: Out = Path("results"),
-    agents: Agents = None,
-    names: Names = None,
-    sample: Annotated[
-        int | None, typer.Option(help="Trials to refit for each agent.", show_default="all")
-    ] = None,
-    seed: Annotated[int, typer.Option(help="Chooses the sample.")] = 0,
-    jobs: Jobs = None,
-) -> None:
-    """Check stored trials by fitting and scoring them again.
+def conclude(results: "TrackResults", out: Path) -> None:
+    """Print each board with the verdicts on the user's methods, and exit."""
+    from simudice_bench.report.shown import PRESENTATIONS
+    from simudice_bench.report.tables import ope_table, standings_table
 
-    Without --agent, this checks the installed agents that need no extra. Code that a results folder
-    names is run only if you give it with --agent.
-    """
-    from simudice_bench.harness import recompute as checking
-    from simudice_bench.harness.methods import make_methods
-    from simudice_bench.report.results import load_results
-    from simudice_bench.tracks.agents import AGENTS
-
-    stored = {each.name: each for each in load_results(out).methods}
-    if agents:
-        methods = make_methods(named(agents, names), AGENTS)
-    else:
-        found = {name: checking.installed_method(each, AGENTS) for name, each in stored.items()}
-        for name in [name for name, method in found.items() if method is None]:
-            print(f"{name}: not checked. Give it with --agent to run its code.")
-        if not (methods := list(filter(None, found.values()))):
-            raise BenchError("Nothing was checked. Give an agent's code with --agent.")
-    for method in methods:
-        check_choice("agent", method.name, stored)
-    work = {method: stored[method.name] for method in methods}
-    results = checking.recompute(AGENTS, work, sample, seed, jobs)
-    for name, result in results.items():
-        outcome = f"{len(result.differences)} differ" if result.differences else "all match"
-        print(f"{name}: {result.trials} trials recomputed, {outcome}.")
-        for difference in result.differences[:5]:
-            print(f"  {difference}")
-    raise typer.Exit(int(any(result.differences for result in results.values())))
+    table = standings_table if results.schema.method == "agent" else ope_table
+    shown = PRESENTATIONS[results.schema]
+    own = shown.own_names(results)
+    for board in results.boards():
+        print("\n".join([board.coverage, *board.caveats, ""]))
+        print_table(table(results.standings_of(board)))
+        if published := [each.name for each in board.methods if each.published]:
+            print(f"\nFrom the published trials: {', '.join(published)}.")
+        rival = shown.rival_among(board.methods)
+        for first in board.methods:
+            if rival and first in results.methods and first.name in own:
+                print(f"\n{results.comparison_of(board, first, rival).verdict}")
+        print()
+    print(f"Leaderboard: {out / 'index.html'} and {out / 'README.md'}")
+    for name, errors in results.errors.items():
+        print(f"{name}: {len(errors)} trials failed, most with: {mode(errors)}", file=sys.stderr)
+    raise typer.Exit(1 if results.errors else 0)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
-from simudice_bench.cli.run import (
+from simudice_bench.cli.options import (
     Datasets,
     Episodes,
     Jobs,

@@ -89,7 +89,7 @@ class Caller:
         if not (method.is_ours and self._sample and self._sample[:2] == (episodes, seed)):
             self._sample = episodes, seed, track.sample(self._data, episodes, seed)
         names = self._data.checksum, episodes, seed
-        for case in range(len(track.columns.cases)):
+        for case in range(len(track.schema.cases)):
             answer, message = None, ""
             try:
                 if self._changed_by not in (None, token):

@@ -19,10 +19,10 @@ class Earlier:
     def __init__(
         self, folder: Folder, sameness: Sameness, planned: set[TrialKey], resume: bool
     ) -> None:
-        method, columns = sameness.method, sameness.runner.track.columns
+        method, schema = sameness.method, sameness.runner.track.schema
         resume = resume and method.spec is not None
         self._folder, self._is_ours = folder, method.is_ours
-        self._stored = stored = folder.read(columns, method.name)
+        self._stored = stored = folder.read(schema, method.name)
         self._old = Attempt({})
         if stored:
             self._old = Attempt(stored.identity, stored.inputs, stored.outcomes())
@@ -32,12 +32,12 @@ class Earlier:
         self._others = {
             key: outcome
             for key, outcome in self._old.outcomes.items()
-            if key not in planned and settings.get(key.setting.id, key.setting) == key.setting
+            if key not in planned and settings.get(key.dataset.id, key.dataset) == key.dataset
         }
         self._finding: Finding = "different"
         if stored and (resume or self._others):
             self._finding = sameness.finding(self._old)
-        attempts = read_attempts(folder.journal_path(columns, method.name))
+        attempts = read_attempts(folder.journal_path(schema, method.name))
         self._journalled = [
             each for each in attempts if each.outcomes and sameness.looks_same(each)
         ]
@@ -71,7 +71,7 @@ class Earlier:
 
     def _keep(self, stored: MethodTrials, new: MethodTrials, reason: str) -> None:
         renamed = replace(stored, name=f"{stored.name} ({_release(stored)})")
-        if _release(stored) != _release(new) and not self._folder.read(new.columns, renamed.name):
+        if _release(stored) != _release(new) and not self._folder.read(new.schema, renamed.name):
             self._folder.write(renamed)
             place = f"under the name {renamed.name!r}"
         else:

@@ -13,10 +13,10 @@ from simudice_bench.harness.cluster import connect, run_on_cluster
 from simudice_bench.harness.local import batches, count_jobs, run_locally
 from simudice_bench.harness.method_run import MethodRun
 from simudice_bench.harness.methods import Method
-from simudice_bench.harness.progress import progress_bar, spinner
 from simudice_bench.harness.runner import MAX_WORKERS, Report, Runner
 from simudice_bench.harness.track import Grid, Track, Trial
 from simudice_bench.limits import MAX_TIMEOUT
+from simudice_bench.progress import progress_bar, spinner
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.trials import MethodTrials
 
@@ -60,7 +60,7 @@ def run_trials(
     """
     if folder := options.folder:
         folder.check_ours()
-        folder.read_all(track.columns)  # damage should stop a run before it starts
+        folder.read_all(track.schema)  # damage should stop a run before it starts
     in_process = options.jobs == 1 and not (options.timeout or options.scheduler)
     methods = [method.sendable(in_process=in_process) for method in methods]
     with ExitStack() as stack:
@@ -76,7 +76,7 @@ def run_trials(
                 advance()
         if folder:
             folder.claim()
-            stack.enter_context(folder.reserve(track.columns, [each.name for each in methods]))
+            stack.enter_context(folder.reserve(track.schema, [each.name for each in methods]))
             with spinner("Checking the stored trials"):
                 for run in runs:
                     stack.enter_context(closing(run)).open(folder, options.resume)

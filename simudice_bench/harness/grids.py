@@ -10,9 +10,9 @@ from simudice_bench.data.loading import check_known
 from simudice_bench.data.sources import Source, open_source
 from simudice_bench.data.suites import SUITES
 from simudice_bench.errors import BenchError, check_choice, check_integer, one_or_many
-from simudice_bench.harness.progress import progress_bar
 from simudice_bench.harness.track import Grid, Track
 from simudice_bench.limits import MAX_EPISODES, MAX_TRIALS
+from simudice_bench.progress import progress_bar
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Selection:
     def check_size(self, track: Track, methods: int) -> None:
         standard = [track.standard_grid(_id(each)) for each in self.datasets]
         trials = sum(len(self.sizes or sizes) * (self.seeds or seeds) for sizes, seeds in standard)
-        rows = methods * trials * len(track.columns.cases)
+        rows = methods * trials * len(track.schema.cases)
         check_integer("The number of trials", rows, 1, MAX_TRIALS)
 
     def open(self, track: Track) -> list[Grid]:
@@ -57,11 +57,11 @@ class Selection:
                 env = env.get(each, env.get(_id(each))) if isinstance(env, Mapping) else env
                 source = open_source(each, env, fresh=self.fresh)
                 sizes, seeds = track.standard_grid(source.id)
-                setting, sizes = track.setting(source), self._fitting(sizes, source)
+                setting, sizes = track.dataset_key(source), self._fitting(sizes, source)
                 grid = grids.setdefault(
                     source.id, Grid(source, setting, sizes, self.seeds or seeds)
                 )
-                if grid.setting != setting:
+                if grid.dataset != setting:
                     raise BenchError(
                         f"{source.id} is given twice, to be scored in two ways. Give it once."
                     )

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from simudice_bench.results.trials import Outcome, Setting, TrialKey
+from simudice_bench.results.trials import DatasetKey, Outcome, TrialKey
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Attempt:
 class Journal:
     """One JSON line for each event. A run appends, so forgetting `--resume` loses nothing."""
 
-    def __init__(self, path: Path, identity: dict[str, Any], settings: list[Setting]) -> None:
+    def __init__(self, path: Path, identity: dict[str, Any], settings: list[DatasetKey]) -> None:
         self._path, self._numbers = path, {setting: n for n, setting in enumerate(settings)}
         self._file = path.open("ab", buffering=0)
         self._file.write(b"\n")  # ends a line that a kill cut short
@@ -36,7 +36,7 @@ class Journal:
         self._add({"inputs": inputs})
 
     def add_trial(self, key: TrialKey, outcome: Outcome) -> None:
-        self._add({"trial": [self._numbers[key.setting], key.episodes, key.seed, *outcome]})
+        self._add({"trial": [self._numbers[key.dataset], key.episodes, key.seed, *outcome]})
 
     def close(self) -> None:
         self._file.close()
@@ -58,7 +58,7 @@ def read_attempts(path: Path) -> Iterator[Attempt]:
         attempt = None
         with suppress(ValueError, LookupError, TypeError):
             start = json.loads(header)
-            settings = [Setting(**each) for each in start["settings"]]
+            settings = [DatasetKey(**each) for each in start["settings"]]
             attempt = Attempt(start["identity"])
             for event in map(json.loads, lines):
                 inputs = attempt.inputs | event.get("inputs", {})

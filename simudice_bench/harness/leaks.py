@@ -9,7 +9,7 @@ from pathlib import Path
 from simudice_bench.harness.refitting import MOST_REFITS
 from simudice_bench.harness.track import Trial
 from simudice_bench.harness.watch import Notes
-from simudice_bench.results.trials import Setting
+from simudice_bench.results.trials import DatasetKey
 
 TRIALS_A_REFIT = 30
 
@@ -23,15 +23,15 @@ class Witnesses:
 
     def __init__(self) -> None:
         self._first: list[Trial] = []
-        self._late: dict[Setting, Trial] = {}
+        self._late: dict[DatasetKey, Trial] = {}
         self._count = 0
 
     def add(self, trial: Trial) -> None:
         self._count += 1
         if not self._first:
             self._first = [trial]
-        elif trial.key.episodes <= self._late.get(trial.key.setting, trial).key.episodes:
-            self._late[trial.key.setting] = trial
+        elif trial.key.episodes <= self._late.get(trial.key.dataset, trial).key.episodes:
+            self._late[trial.key.dataset] = trial
 
     def in_new_order(self) -> list[Trial]:
         """A late one first, where nothing has run before it, and the first one last."""

@@ -104,7 +104,7 @@ def instantiate(
     if isinstance(target, partial) and inspect.isclass(target.func) and not target.args:
         target, parameters = target.func, target.keywords | parameters
     if not callable(getattr(target, track.entry, target)):
-        raise BenchError(f"{name} is not an {track.columns.method}. {_shapes(track)}")
+        raise BenchError(f"{name} is not an {track.schema.method}. {_shapes(track)}")
     if inspect.isclass(target):
         if check:
             _check_call(name, target, (), parameters, track)

@@ -39,7 +39,7 @@ class MethodRun:
 
     def open(self, folder: Folder, resume: bool) -> None:
         """Look at what `folder` holds of this method, and start its journal there."""
-        sources = {trial.key.setting: trial.source for trial in self._trials}
+        sources = {trial.key.dataset: trial.source for trial in self._trials}
         sameness = Sameness(self.method, self._now, sources, self._runner, self._run_anew)
         self._earlier = Earlier(folder, sameness, {trial.key for trial in self._trials}, resume)
         if self.method.spec is None:
@@ -48,7 +48,7 @@ class MethodRun:
         for attempt in self._earlier.reusable:
             self._now.outcomes |= attempt.successes
             self._now.inputs |= {} if self.method.is_ours else attempt.inputs
-        path = folder.journal_path(self._runner.track.columns, self.method.name)
+        path = folder.journal_path(self._runner.track.schema, self.method.name)
         self._journal = Journal(path, self._now.identity, list(sources))
         self._journal.add_inputs(self._now.inputs)
 
@@ -83,7 +83,7 @@ class MethodRun:
             log.warning("%s fails in all of its trials. %s.", self.method.name, leak)
             outcomes = {each.key: self._runner.fail(each, leak).outcome for each in self._trials}
         trials = MethodTrials(
-            self.method.name, track.columns, now.identity, now.inputs, gather(outcomes)
+            self.method.name, track.schema, now.identity, now.inputs, gather(outcomes)
         )
         if self._earlier and self._earlier.store(trials, leaks=bool(leak)) and self._journal:
             self._journal.delete()

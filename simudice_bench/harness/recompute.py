@@ -6,11 +6,11 @@ from dataclasses import astuple, dataclass, replace
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.harness.local import batches, count_jobs, run_locally
 from simudice_bench.harness.methods import Method
-from simudice_bench.harness.progress import progress_bar, spinner
 from simudice_bench.harness.refitting import reopen
 from simudice_bench.harness.runner import Runner
 from simudice_bench.harness.specs import parse_spec
 from simudice_bench.harness.track import Track, Trial
+from simudice_bench.progress import progress_bar, spinner
 from simudice_bench.results.trials import MethodTrials, agree
 from simudice_bench.seeding import stream
 
@@ -46,7 +46,7 @@ def recompute(
     with spinner("Opening the datasets"):
         sources = {setting: reopen(setting, track) for setting in settings}
         references = {
-            s: astuple(track.setting(source))[-3:] for s, source in sources.items() if source
+            s: astuple(track.dataset_key(source))[-3:] for s, source in sources.items() if source
         }
         outcomes = {method: stored.outcomes() for method, stored in work.items()}
     faults: dict[Method, list[str]] = {}
@@ -63,7 +63,7 @@ def recompute(
                 len(keys)
             )
             keys = [keys[i] for i in sorted(order[: check_integer("sample", sample, 1)])]
-        trials += [Trial(method, source, key) for key in keys if (source := sources[key.setting])]
+        trials += [Trial(method, source, key) for key in keys if (source := sources[key.dataset])]
     with ExitStack() as stack:
         runners = [stack.enter_context(closing(Runner(track))) for _ in range(count_jobs(jobs))]
         advance = stack.enter_context(progress_bar("Trials", len(trials)))

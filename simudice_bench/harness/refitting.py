@@ -9,7 +9,7 @@ from simudice_bench.data.suites import FRESH
 from simudice_bench.errors import BenchError
 from simudice_bench.harness.runner import Report
 from simudice_bench.harness.track import Track, Trial
-from simudice_bench.results.trials import Outcome, Setting, TrialKey
+from simudice_bench.results.trials import DatasetKey, Outcome, TrialKey
 from simudice_bench.seeding import stream
 
 MOST_REFITS = 8
@@ -42,9 +42,9 @@ def few_of(keys: Iterable[TrialKey]) -> list[TrialKey]:
     return [ordered[i] for i in sorted(stream("refit").permutation(len(ordered))[:count])]
 
 
-def reopen(setting: Setting, track: Track) -> Source | None:
+def reopen(setting: DatasetKey, track: Track) -> Source | None:
     """The source of stored trials, if this machine can still make it from its id."""
     with suppress(BenchError):
         source = open_source(setting.id.removesuffix(FRESH), fresh=setting.id.endswith(FRESH))
-        return source if track.setting(source) == setting else None
+        return source if track.dataset_key(source) == setting else None
     return None

@@ -84,7 +84,7 @@ class Runner:
         return self._drawn[2]
 
     def _failure(self, cause: str, inputs: dict[str, str]) -> Answers:
-        cases = len(self.track.columns.cases)
+        cases = len(self.track.schema.cases)
         return Answers([None] * cases, [cause] * cases, Notes(inputs=inputs))
 
     def _scored(self, reply: Answers, trial: Trial) -> Report:

@@ -9,14 +9,14 @@ from simudice_bench.harness.methods import RENAME, Method
 from simudice_bench.harness.refitting import Finding, RunAnew, few_of, refit, reopen
 from simudice_bench.harness.runner import Runner
 from simudice_bench.harness.track import Trial
-from simudice_bench.results.trials import Setting
+from simudice_bench.results.trials import DatasetKey
 
 
 @dataclass(frozen=True)
 class Sameness:
     method: Method
     now: Attempt  # this run's identity and inputs
-    sources: dict[Setting, Source]  # of this run
+    sources: dict[DatasetKey, Source]  # of this run
     runner: Runner
     run_anew: RunAnew
 
@@ -49,9 +49,9 @@ class Sameness:
         keys = few_of(old.successes)
         sources = {
             setting: self.sources.get(setting) or reopen(setting, self.runner.track)
-            for setting in {key.setting for key in keys}
+            for setting in {key.dataset for key in keys}
         }
-        trials = [Trial(method, source, key) for key in keys if (source := sources[key.setting])]
+        trials = [Trial(method, source, key) for key in keys if (source := sources[key.dataset])]
         finding = refit(trials, old.outcomes, self.run_anew)
         if trials and finding != "random":
             return finding
@@ -66,7 +66,7 @@ class Sameness:
         same_code = all(inputs[n] == stored.inputs[n] for n in both) and (both or not stored.inputs)
         if spec != self.now.identity["spec"] and not same_code and not method.named_by_user:
             raise BenchError(
-                f"The results folder holds another {self.runner.track.columns.method} called "
+                f"The results folder holds another {self.runner.track.schema.method} called "
                 f"{method.name!r}, from {spec or 'memory'}. {RENAME} Giving this name explicitly "
                 "replaces it."
             )

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.harness.specs import Registry
-from simudice_bench.results.trials import Columns, MethodTrials, Setting, TrialKey
+from simudice_bench.results.trials import DatasetKey, MethodTrials, Schema, TrialKey
 
 if TYPE_CHECKING:
     from simudice_bench.data.sources import Draw, Source
@@ -30,7 +30,7 @@ class Prepared:
 class Track(ABC):
     """`sample` and `call` run in a worker, so a track's module imports what is slow on use."""
 
-    columns: Columns
+    schema: Schema
     arguments: tuple[str, ...]  # that a method is called with
     entry = "__call__"  # the attribute of a class or an object that is called
     worst: ClassVar[dict[str, float]] = {}  # the metrics of a failed trial that are not NaN
@@ -44,7 +44,7 @@ class Track(ABC):
         """The sizes and the number of seeds, unless a run gives its own."""
 
     @abstractmethod
-    def setting(self, source: "Source") -> Setting: ...
+    def dataset_key(self, source: "Source") -> DatasetKey: ...
 
     @abstractmethod
     def prepare(self, draw: "Draw") -> Prepared: ...
@@ -68,7 +68,7 @@ class Track(ABC):
         values = self.known(truth, case) | (
             self.worst if error else self.score(answer, truth, case)
         )
-        return [values.get(metric, math.nan) for metric in self.columns.metrics]
+        return [values.get(metric, math.nan) for metric in self.schema.metrics]
 
     def audit(self, trials: MethodTrials) -> Iterable[str]:
         """Faults in stored trials that can be seen without running any."""
@@ -101,12 +101,12 @@ class Grid:
     """A source, with the sizes and seeds that a run covers."""
 
     source: "Source"
-    setting: Setting
+    dataset: DatasetKey
     sizes: tuple[int, ...]
     seeds: int
 
     def trials(self, method: "Method") -> list["Trial"]:
-        keys = (TrialKey(self.setting, n, seed) for seed in range(self.seeds) for n in self.sizes)
+        keys = (TrialKey(self.dataset, n, seed) for seed in range(self.seeds) for n in self.sizes)
         return [Trial(method, self.source, key) for key in keys]
 
 

@@ -43,7 +43,7 @@ def plot(
 ) -> "Figure":
     check_choice("kind of plot", kind, _PLOTS)
     width = None if width is None else check_number("width, in inches,", width, 2, 30)
-    shown = PRESENTATIONS[results.columns]
+    shown = PRESENTATIONS[results.schema]
     rankings = _rankings(results, shown, choice)
     if choice.methods is None and kind != "standings":
         rankings = [each.featured(shown.own_names(results)) for each in rankings]
@@ -56,7 +56,7 @@ def plot(
 def table(results: TrackResults, kind: str, choice: Choice, form: str) -> str:
     check_choice("kind of table", kind, _TABLES)
     check_choice("format", form, ("markdown", "latex", "csv"))
-    rankings = _rankings(results, PRESENTATIONS[results.columns], choice)
+    rankings = _rankings(results, PRESENTATIONS[results.schema], choice)
     if kind == "sizes" and not all(each.by_size for each in rankings):
         raise BenchError("These datasets share no size. Choose some that do.")
     if form == "csv":
@@ -106,7 +106,7 @@ def _boards(results: TrackResults, choice: Choice, reference: str | None) -> lis
     else:
         given = [results.find(name).name for name in one_or_many(choice.methods)]
         if not given:
-            raise BenchError(f"No {results.columns.method} was chosen. Name one, or give None.")
+            raise BenchError(f"No {results.schema.method} was chosen. Name one, or give None.")
         names = dict.fromkeys([*given, *filter(None, [reference])])
         methods = [each for each in results.candidates if each.name in names]
     wanted = results.wanted(methods, choice.suite, choice.datasets)

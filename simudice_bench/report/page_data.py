@@ -21,7 +21,7 @@ from simudice_bench.report.styles import style
 from simudice_bench.report.tables import short_id
 from simudice_bench.results.boards import OWN_DATASETS, Board
 from simudice_bench.results.results import TrackResults
-from simudice_bench.results.trials import Block, MethodTrials, Setting
+from simudice_bench.results.trials import Block, DatasetKey, MethodTrials
 
 NOT_STATED = "not stated"
 _MESSAGES = 3  # of each method's failures, the commonest first
@@ -67,7 +67,7 @@ def suite_data(
         )
         # As one long row of seeds, so that a metric takes one call.
         arrays = (np.concatenate(part)[None] for part in zip(*cells, strict=True))
-        blocks.append(Block(method.columns, (0,), *arrays))
+        blocks.append(Block(method.schema, (0,), *arrays))
         described.append(
             _method(method, shown)
             | {"layout": layouts.setdefault(layout, len(layouts)), "own": method.name in own}
@@ -104,7 +104,7 @@ def board_label(board: Board) -> str:
 def _board(
     key: str,
     board: Board,
-    numbers: Mapping[Setting, int],
+    numbers: Mapping[DatasetKey, int],
     methods: list[MethodTrials],
     shown: Presentation,
 ) -> dict[str, Any]:
@@ -142,7 +142,7 @@ def _method(method: MethodTrials, shown: Presentation) -> dict[str, Any]:
     }
 
 
-def _setting(setting: Setting, settings: list[Setting]) -> dict[str, Any]:
+def _setting(setting: DatasetKey, settings: list[DatasetKey]) -> dict[str, Any]:
     namesakes = [each for each in settings if each.id == setting.id]
     version = f" ({1 + namesakes.index(setting)})" * (len(namesakes) > 1)
     return {

@@ -18,7 +18,7 @@ from markupsafe import Markup
 
 from simudice_bench import __version__
 from simudice_bench.files import write_atomically
-from simudice_bench.harness.progress import progress_bar
+from simudice_bench.progress import progress_bar
 from simudice_bench.report import latex, page_data, readme
 from simudice_bench.report.presentation import Presentation
 from simudice_bench.report.ranking import LEADERS, MOST_LINES, Ranking
@@ -30,7 +30,7 @@ from simudice_bench.results.folder import Folder
 from simudice_bench.results.results import TrackResults, published_trials
 from simudice_bench.results.statistics import CONFIDENCE, FEW_SEEDS, student_quantile
 from simudice_bench.results.trial_files import telling_bytes
-from simudice_bench.results.trials import Columns, MethodTrials
+from simudice_bench.results.trials import MethodTrials, Schema
 
 _KEPT = ".progress/pages.json"
 _SCRIPTS = (
@@ -48,25 +48,25 @@ class Part(TypedDict):
     files: dict[str, str]
 
 
-def prepare_pages(columns: Columns) -> None:
+def prepare_pages(schema: Schema) -> None:
     """Load what the pages need besides a run's own trials, which is most of their cost."""
     for module in "simudice_bench.report.canvas", "matplotlib.backends.backend_svg":
         import_module(module)
-    published_trials(columns)
+    published_trials(schema)
     student_quantile(1)
     _template()
 
 
-def write_pages(folder: Folder, *, reuse: bool = True) -> dict[Columns, list[MethodTrials]]:
+def write_pages(folder: Folder, *, reuse: bool = True) -> dict[Schema, list[MethodTrials]]:
     """Returns the stored trials of each track."""
     with folder.locked():
-        stored = {columns: folder.read_all(columns) for columns in PRESENTATIONS}
+        stored = {schema: folder.read_all(schema) for schema in PRESENTATIONS}
         kept = _read_kept(folder) if reuse else {}
         parts: dict[str, Part] = {}
         written: dict[str, str] = {}
         tracks, sections = [], [readme.OPENING]
-        for shown in (each for columns, each in PRESENTATIONS.items() if stored[columns]):
-            found = _track_parts(shown.results(stored[shown.results.columns]), shown, kept)
+        for shown in (each for schema, each in PRESENTATIONS.items() if stored[schema]):
+            found = _track_parts(shown.results(stored[shown.results.schema]), shown, kept)
             parts |= found
             sections += [part["markdown"] for part in found.values()]
             sections.append(readme.glossary_section(shown))

@@ -13,7 +13,7 @@ from simudice_bench.report.styles import Style, method_styles
 from simudice_bench.results.boards import Measure
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.results import TrackResults
-from simudice_bench.results.trials import Block, MethodTrials, Setting
+from simudice_bench.results.trials import Block, DatasetKey, MethodTrials
 
 PUBLISHED = " (published)"  # ends a published method's name where the folder has another of it
 RANK = (
@@ -40,7 +40,7 @@ class Metric:
     unit: str = "points"  # as it follows a difference in a sentence
     # In place of the mean, a function of the track's own measure. It has no interval.
     summary: Callable[[Sequence[np.ndarray]], float] | None = None
-    levels: Callable[[Setting, Block], dict[str, float]] | None = None  # drawn across its curves
+    levels: Callable[[DatasetKey, Block], dict[str, float]] | None = None  # drawn across its curves
     companion: "Metric | None" = None  # stands beside it in the standings, where it has a value
 
     @classmethod
@@ -84,7 +84,7 @@ class Presentation:
 
     @property
     def noun(self) -> str:
-        return self.results.columns.method
+        return self.results.schema.method
 
     @property
     def terms(self) -> dict[str, str]:

@@ -12,7 +12,7 @@ from simudice_bench.results.boards import Board
 from simudice_bench.results.comparison import Comparison
 from simudice_bench.results.standings import Standings
 from simudice_bench.results.statistics import Interval
-from simudice_bench.results.trials import MethodTrials, Setting
+from simudice_bench.results.trials import DatasetKey, MethodTrials
 
 # Too many lines hide each other. Of more than this, a chart draws the leaders, the reference and
 # the best of the user's own, unless the reader chooses.
@@ -68,7 +68,7 @@ class Ranking:
         return {n: replace(self, board=replace(board, scope=scope)) for n, scope in scopes.items()}
 
     @cached_property
-    def by_dataset(self) -> dict[Setting, "Ranking"]:
+    def by_dataset(self) -> dict[DatasetKey, "Ranking"]:
         return {each: replace(self, board=self.board.only(each)) for each in self.board.sizes}
 
     def only(self, methods: list[MethodTrials]) -> "Ranking":

@@ -117,7 +117,7 @@ def _across(ranking: Ranking, labels: list[str], parts: list[Ranking]) -> Table:
 
 
 def _noun(ranking: Ranking) -> str:
-    return ranking.board.methods[0].columns.method
+    return ranking.board.methods[0].schema.method
 
 
 def _rank(row: dict[str, Any] | None, metric: Metric) -> Cell:

@@ -21,7 +21,7 @@ def board_files(
 ) -> dict[str, str]:
     caption = f"{ranking.metric.label}. {ranking.caption}"
     by_dataset = part_records(ranking, "dataset", ranking.by_dataset)
-    if "expected_return" in results.columns.metrics:
+    if "expected_return" in results.schema.metrics:
         blocks = (block for each in ranking.methods for block in ranking.board.blocks(each))
         for record, block in zip(by_dataset, blocks, strict=True):
             record["expected_return"] = float(block.metric("expected_return").mean())

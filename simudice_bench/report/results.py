@@ -1,9 +1,12 @@
 """The results that users get: each track's, with plots and tables for a paper."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
+from simudice_bench.results.folder import Folder
 from simudice_bench.results.results import Names, TrackResults
+from simudice_bench.results.trials import MethodTrials, Schema
 from simudice_bench.tracks import agent_results, estimator_results
 
 if TYPE_CHECKING:
@@ -70,3 +73,23 @@ class OpeResults(estimator_results.OpeResults, WithFigures):
 
 load_results = Results.load
 load_ope_results = OpeResults.load
+
+
+def prepare_results(schema: Schema, folder: Folder | None) -> None:
+    """Do what `results_of_run` needs besides the trials, while those are still running."""
+    if folder:
+        # Whatever goes wrong here comes up again with the pages, once the trials are stored.
+        with suppress(Exception):
+            from simudice_bench.report.pages import prepare_pages
+
+            prepare_pages(schema)
+
+
+def results_of_run(trials: list[MethodTrials], folder: Folder | None) -> Any:
+    """A run's results. If it has a folder, this writes the pages there."""
+    kind = Results if trials[0].schema == Results.schema else OpeResults
+    if folder is None:
+        return kind(trials)
+    from simudice_bench.report.pages import write_pages
+
+    return kind(trials, beside=write_pages(folder)[kind.schema])

@@ -6,7 +6,7 @@ from simudice_bench.report.shown_agents import SHOWN_AGENTS
 from simudice_bench.report.shown_estimators import SHOWN_ESTIMATORS
 from simudice_bench.results.boards import OWN_DATASETS, Board, listed_suites
 
-PRESENTATIONS = {each.results.columns: each for each in (SHOWN_AGENTS, SHOWN_ESTIMATORS)}
+PRESENTATIONS = {each.results.schema: each for each in (SHOWN_AGENTS, SHOWN_ESTIMATORS)}
 _LEADING = ("worlds", "sepsis", "minigrid")
 
 

@@ -4,18 +4,18 @@ import numpy as np
 
 from simudice_bench.report.presentation import Metric, Presentation
 from simudice_bench.results.statistics import interquartile_mean, known_mean, worst_tenth
-from simudice_bench.results.trials import Block, Setting
+from simudice_bench.results.trials import Block, DatasetKey
 from simudice_bench.tracks.agent_results import SCORE, Results, below_behavior
 from simudice_bench.tracks.agents import agent_registry
 
 OURS = ("plan-or-clone", "select")
 
 
-def _score_levels(_: Setting, block: Block) -> dict[str, float]:
+def _score_levels(_: DatasetKey, block: Block) -> dict[str, float]:
     return {"optimum": 100, "behaviour": known_mean([block.metric("behavior_score")]), "floor": 0}
 
 
-def _return_levels(setting: Setting, _: Block) -> dict[str, float]:
+def _return_levels(setting: DatasetKey, _: Block) -> dict[str, float]:
     levels = setting.optimum, setting.behavior_return, setting.floor
     return dict(zip(("optimum", "behaviour", "floor"), levels, strict=True))
 

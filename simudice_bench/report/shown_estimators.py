@@ -14,7 +14,7 @@ NEEDS_BEHAVIOR = "needs probabilities"
 
 def _training_panels(folder: Folder) -> list[Panel]:
     """The minimax solver's error pass by pass, on the datasets that all its checkpoints have."""
-    checkpoints = folder.read_all(TRAINING.columns)
+    checkpoints = folder.read_all(TRAINING.schema)
     if not checkpoints or not (scope := frozenset.intersection(*(c.scope for c in checkpoints))):
         return []
     runs: dict[float, dict[int, float]] = defaultdict(dict)

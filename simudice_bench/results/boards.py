@@ -10,7 +10,7 @@ import numpy as np
 from simudice_bench.data import suites
 from simudice_bench.data.suites import DEFINITIONS, FRESH, SUITES
 from simudice_bench.results.statistics import Interval, bounded_interval, seed_means
-from simudice_bench.results.trials import Block, MethodTrials, Scope, Setting
+from simudice_bench.results.trials import Block, DatasetKey, MethodTrials, Scope
 
 OWN_DATASETS = "own datasets"
 
@@ -41,7 +41,7 @@ def listed_suites() -> dict[str, tuple[str, ...]]:
     return SUITES | {name + FRESH: tuple(each + FRESH for each in SUITES[name]) for name in frozen}
 
 
-def suite_of(setting: Setting) -> str:
+def suite_of(setting: DatasetKey) -> str:
     suite = suites.suite_of(setting.id)
     return suite + FRESH * setting.id.endswith(FRESH) if suite else OWN_DATASETS
 
@@ -63,11 +63,11 @@ class Board:
         return cls(scope, list(methods.values()), measure)
 
     @cached_property
-    def sizes(self) -> dict[Setting, tuple[int, ...]]:
+    def sizes(self) -> dict[DatasetKey, tuple[int, ...]]:
         """Each dataset's sizes, with the datasets in their suites' order."""
         standard = [dataset_id for ids in listed_suites().values() for dataset_id in ids]
         places = {dataset_id: place for place, dataset_id in enumerate(standard)}
-        sizes: dict[Setting, tuple[int, ...]] = {}
+        sizes: dict[DatasetKey, tuple[int, ...]] = {}
         for setting, size in sorted(
             self.scope, key=lambda c: (places.get(c[0].id, len(places)), c)
         ):
@@ -79,7 +79,7 @@ class Board:
         counts = Counter(size for _, size in self.scope)
         return tuple(sorted(size for size, count in counts.items() if count == len(self.sizes)))
 
-    def only(self, setting: Setting) -> "Board":
+    def only(self, setting: DatasetKey) -> "Board":
         scope = frozenset((setting, size) for size in self.sizes[setting])
         return Board(scope, self.methods, self.measure, self)
 

@@ -15,7 +15,7 @@ from simudice_bench.errors import BenchError
 from simudice_bench.files import write_atomically
 from simudice_bench.results.file_pairs import current_pair, file_stem, pair_stems, write_pair
 from simudice_bench.results.trial_files import file_texts, read_trials
-from simudice_bench.results.trials import Columns, MethodTrials
+from simudice_bench.results.trials import MethodTrials, Schema
 
 MARKER = "simudice-bench.txt"
 _MARKER_TEXT = "simudice-bench made this folder, and rewrites the pages in it.\n"
@@ -61,11 +61,11 @@ class Folder:
             yield
 
     @contextmanager
-    def reserve(self, columns: Columns, names: list[str]) -> Iterator[None]:
+    def reserve(self, schema: Schema, names: list[str]) -> Iterator[None]:
         """Hold these methods for one run. Another run of any of them waits."""
         with ExitStack() as stack:
             for name in sorted(names):
-                lock = FileLock(self.journal_path(columns, name).with_suffix(".running"))
+                lock = FileLock(self.journal_path(schema, name).with_suffix(".running"))
                 try:
                     stack.enter_context(lock.acquire(timeout=0))
                 except Timeout:
@@ -73,23 +73,23 @@ class Folder:
                     stack.enter_context(lock)
             yield
 
-    def journal_path(self, columns: Columns, name: str) -> Path:
-        return self._progress / f"{file_stem(columns.folder)}.{file_stem(name)}.jsonl"
+    def journal_path(self, schema: Schema, name: str) -> Path:
+        return self._progress / f"{file_stem(schema.folder)}.{file_stem(name)}.jsonl"
 
     def write(self, trials: MethodTrials) -> None:
-        place = self.path / trials.columns.folder
+        place = self.path / trials.schema.folder
         with self.locked():
             write_pair(place, file_stem(trials.name), *file_texts(trials))
 
-    def read(self, columns: Columns, name: str) -> MethodTrials | None:
-        return next(iter(self.read_all(columns, [name])), None)
+    def read(self, schema: Schema, name: str) -> MethodTrials | None:
+        return next(iter(self.read_all(schema, [name])), None)
 
-    def read_all(self, columns: Columns, names: list[str] | None = None) -> list[MethodTrials]:
-        place = self.path / columns.folder
+    def read_all(self, schema: Schema, names: list[str] | None = None) -> list[MethodTrials]:
+        place = self.path / schema.folder
         wanted = None if names is None else set(map(file_stem, names))
         with self.locked():
             stems = [stem for stem in pair_stems(place) if wanted is None or stem in wanted]
-            found = {stem: read_trials(*current_pair(place, stem), columns) for stem in stems}
+            found = {stem: read_trials(*current_pair(place, stem), schema) for stem in stems}
         for stem, trials in found.items():
             if stem != (expected := file_stem(trials.name)):
                 raise BenchError(
@@ -103,7 +103,7 @@ class Folder:
         with self.locked():
             for number in count(1):
                 spare = Folder(self.path / "replaced" / str(number))
-                record = f"{trials.columns.folder}/{file_stem(trials.name)}.json"
+                record = f"{trials.schema.folder}/{file_stem(trials.name)}.json"
                 if not (spare.path / record).exists():
                     break
             spare.claim()

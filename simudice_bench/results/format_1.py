@@ -9,7 +9,7 @@ import numpy as np
 
 from simudice_bench.mdp.scale import improvement, scale_return
 from simudice_bench.results.trial_table import Seeds
-from simudice_bench.results.trials import Columns, Outcome, rounded
+from simudice_bench.results.trials import Outcome, Schema, rounded
 from simudice_bench.spreadsheet import csv_text
 
 _AGENT_METRICS = "expected_return", "success_rate", "per_step_reward", "score"
@@ -38,15 +38,15 @@ def upgraded(record: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def checksum(table: Outcome, columns: Columns, seeds: Seeds) -> str:
-    if columns.case:  # of the estimators' CSV as it was written
+def checksum(table: Outcome, schema: Schema, seeds: Seeds) -> str:
+    if schema.case:  # of the estimators' CSV as it was written
         keys = [
             key
             for (setting, size), count in seeds.items()
-            for key in product([setting.id], [size], range(count), columns.cases)
+            for key in product([setting.id], [size], range(count), schema.cases)
         ]
         rows = zip(keys, table.values.tolist(), table.errors, strict=True)
-        text = csv_text(columns.header[1:], ((*key, *row, error) for key, row, error in rows))
+        text = csv_text(schema.header[1:], ((*key, *row, error) for key, row, error in rows))
         return hashlib.sha256(text.encode()).hexdigest()
     digest, start = hashlib.sha256(), 0
     for _, places in groupby(seeds, key=lambda place: place[0]):
@@ -56,17 +56,17 @@ def checksum(table: Outcome, columns: Columns, seeds: Seeds) -> str:
     return digest.hexdigest()
 
 
-def with_derived(table: Outcome, columns: Columns, seeds: Seeds) -> tuple[Outcome, Columns]:
+def with_derived(table: Outcome, schema: Schema, seeds: Seeds) -> tuple[Outcome, Schema]:
     """Adds the agents' newer metrics, which follow from what was stored."""
-    if columns.case:
-        return table, columns
+    if schema.case:
+        return table, schema
     settings = [setting for (setting, _), count in seeds.items() for _ in range(count)]
     scores = {s: rounded(scale_return(s.behavior_return, s.floor, s.optimum), 6) for s, _ in seeds}
     derived = [
         (rounded(improvement(value, each.behavior_return, each.optimum), 6), scores[each])
         for value, each in zip(table.values[:, 0].tolist(), settings, strict=True)
     ]
-    metrics = (*columns.metrics, "improvement", "behavior_score")
+    metrics = (*schema.metrics, "improvement", "behavior_score")
     return Outcome(np.hstack([table.values, derived]), table.errors), replace(
-        columns, metrics=metrics
+        schema, metrics=metrics
     )

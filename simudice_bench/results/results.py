@@ -16,7 +16,7 @@ from simudice_bench.results.comparison import Comparison
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.standings import Standings
 from simudice_bench.results.trial_files import telling_bytes
-from simudice_bench.results.trials import Columns, MethodTrials, Outcome, Scope
+from simudice_bench.results.trials import MethodTrials, Outcome, Schema, Scope
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,15 +26,15 @@ Pair = tuple[MethodTrials, MethodTrials]
 
 
 @cache
-def published_trials(columns: Columns) -> list[MethodTrials]:
-    found = Folder(shipped("leaderboard")).read_all(columns)
+def published_trials(schema: Schema) -> list[MethodTrials]:
+    found = Folder(shipped("leaderboard")).read_all(schema)
     return [replace(each, published=True) for each in found]
 
 
 class TrackResults:
     """Each track's subclass says how its trials are stored, ranked and compared."""
 
-    columns: ClassVar[Columns]
+    schema: ClassVar[Schema]
     measure: ClassVar[Measure]
     command: ClassVar[str]  # that makes such trials
     standings_of: ClassVar[type[Standings]] = Standings
@@ -49,10 +49,10 @@ class TrackResults:
 
     @classmethod
     def load(cls, path: str | os.PathLike) -> Self:
-        if methods := Folder(path).read_all(cls.columns):
+        if methods := Folder(path).read_all(cls.schema):
             return cls(methods)
         raise BenchError(
-            f"{path} holds no finished trials of an {cls.columns.method}. Make them with "
+            f"{path} holds no finished trials of an {cls.schema.method}. Make them with "
             f"`simudice-bench {cls.command} --out {path}`, adding --resume if a run was cut short."
         )
 
@@ -65,7 +65,7 @@ class TrackResults:
         import pandas as pd
 
         rows = [row for each in self.methods for row in each.rows()]
-        return pd.DataFrame(rows, columns=self.columns.header)
+        return pd.DataFrame(rows, columns=self.schema.header)
 
     @property
     def failures(self) -> dict[str, int]:
@@ -92,7 +92,7 @@ class TrackResults:
         import pandas as pd
 
         board = self.board(suite, datasets, published)
-        frame = pd.DataFrame(self.standings_of(board).rows).set_index(self.columns.method)
+        frame = pd.DataFrame(self.standings_of(board).rows).set_index(self.schema.method)
         frame.attrs["coverage"] = " ".join([board.coverage, *board.caveats])
         return frame
 
@@ -103,7 +103,7 @@ class TrackResults:
         wanted = self.wanted(self.methods, suite, datasets)
         scopes = [scope for each in self.methods if (scope := each.scope & wanted)]
         if not scopes:
-            raise BenchError(f"No {self.columns.method} here has trials on those datasets.")
+            raise BenchError(f"No {self.schema.method} here has trials on those datasets.")
         if not (shared := frozenset.intersection(*scopes)):
             raise _apart(self.methods)
         if isinstance(published, bool) or published is None:
@@ -169,7 +169,7 @@ class TrackResults:
 
     def find(self, name: str) -> MethodTrials:
         """By name, by spec, or by the `Name` of `file.py:Name` if only one method has it."""
-        noun = self.columns.method
+        noun = self.schema.method
         if not isinstance(name, str):
             raise BenchError(f"Give an {noun}'s name, not {name!r}.")
         methods = {each.name: each for each in reversed(self.candidates)}
@@ -197,7 +197,7 @@ class TrackResults:
             replace(each, name=f"{each.name} (published)")
             if each.name in namesakes and not _is_same(namesakes[each.name], each)
             else each
-            for each in published_trials(self.columns)
+            for each in published_trials(self.schema)
         ]
 
     def boards(self) -> list[Board]:

@@ -63,7 +63,7 @@ class Standings:
         blocks, rank, signs = self.board.blocks(method), self._rank(method), self._signs[method]
         mean, low, high = map(float, self._means[method])
         return {
-            method.columns.method: method.name,
+            method.schema.method: method.name,
             self.board.measure.name: mean,
             "low": low,
             "high": high,

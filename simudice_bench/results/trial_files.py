@@ -16,7 +16,7 @@ from simudice_bench.files import json_text
 from simudice_bench.limits import MAX_TRIALS
 from simudice_bench.results import format_1
 from simudice_bench.results.trial_table import FIX, Seeds, read_table
-from simudice_bench.results.trials import Columns, MethodTrials, Outcome, Setting
+from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome, Schema
 from simudice_bench.spreadsheet import csv_text
 
 FORMAT_VERSION = 2
@@ -24,8 +24,8 @@ FORMAT_VERSION = 2
 
 def file_texts(trials: MethodTrials) -> tuple[str, str]:
     """The record and the table."""
-    table = csv_text(trials.columns.header, trials.rows())
-    columns, cells = trials.columns, sorted(trials.cells.items())
+    table = csv_text(trials.schema.header, trials.rows())
+    schema, cells = trials.schema, sorted(trials.cells.items())
     sizes = defaultdict(list)
     for (setting, size), cell in cells:
         sizes[setting, len(cell.values)].append(size)
@@ -33,10 +33,10 @@ def file_texts(trials: MethodTrials) -> tuple[str, str]:
     record = json_text(
         {
             "format_version": FORMAT_VERSION,
-            columns.method: trials.name,
+            schema.method: trials.name,
             **trials.identity,
             "inputs": dict(sorted(trials.inputs.items())),
-            "metrics": columns.metrics,
+            "metrics": schema.metrics,
             "datasets": [
                 {**_stated(setting), "sizes": own, "seeds": seeds}
                 for (setting, seeds), own in sizes.items()
@@ -48,8 +48,8 @@ def file_texts(trials: MethodTrials) -> tuple[str, str]:
     return record, table
 
 
-def read_trials(record_path: Path, csv_path: Path, columns: Columns) -> MethodTrials:
-    """With the metrics of `columns`, which are NaN where the file is older than they are."""
+def read_trials(record_path: Path, csv_path: Path, schema: Schema) -> MethodTrials:
+    """With the metrics of `schema`, which are NaN where the file is older than they are."""
     try:
         record = json.loads(record_path.read_bytes())
         version = check_integer("format_version", record.pop("format_version"), 1)
@@ -57,8 +57,8 @@ def read_trials(record_path: Path, csv_path: Path, columns: Columns) -> MethodTr
             record = format_1.upgraded(record) if version == 1 else record
             seeds, checksum = _seeds(record.pop("datasets")), record.pop("trials_checksum")
             as_written = record.pop("file_checksum", None)
-            name, inputs = str(record.pop(columns.method)), dict(record.pop("inputs"))
-            stored = replace(columns, metrics=tuple(map(str, record.pop("metrics"))))
+            name, inputs = str(record.pop(schema.method)), dict(record.pop("inputs"))
+            stored = replace(schema, metrics=tuple(map(str, record.pop("metrics"))))
             identity = record | {key: dict(record[key]) for key in ("parameters", "versions")}
             identity["spec"] = record["spec"] and str(record["spec"])
     except (ValueError, LookupError, TypeError, AttributeError, FileNotFoundError) as error:
@@ -77,10 +77,10 @@ def read_trials(record_path: Path, csv_path: Path, columns: Columns) -> MethodTr
     except FileNotFoundError:
         raise BenchError(f"{csv_path} is missing. {FIX}") from None
     lines = content.split(b"\n")
-    rows = sum(seeds.values()) * len(columns.cases)
+    rows = sum(seeds.values()) * len(schema.cases)
     if hashlib.sha256(content).hexdigest() == as_written and len(lines) == rows + 2:
         return MethodTrials(
-            name, columns, identity, inputs, _Unread(csv_path, lines, stored, columns, seeds)
+            name, schema, identity, inputs, _Unread(csv_path, lines, stored, schema, seeds)
         )
     # Only names and messages can be in another encoding, and the record has the name.
     table = read_table(csv_path, content.decode("utf-8-sig", errors="replace"), stored, seeds)
@@ -91,19 +91,19 @@ def read_trials(record_path: Path, csv_path: Path, columns: Columns) -> MethodTr
         )
     if version == 1:
         table, stored = format_1.with_derived(table, stored, seeds)
-    return MethodTrials(name, columns, identity, inputs, _cells(table, stored, columns, seeds))
+    return MethodTrials(name, schema, identity, inputs, _cells(table, stored, schema, seeds))
 
 
-class _Unread(Mapping[tuple[Setting, int], Outcome]):
+class _Unread(Mapping[tuple[DatasetKey, int], Outcome]):
     """A table that is as we wrote it. A run needs few of the published datasets, so each is parsed
     on first use."""
 
     def __init__(
-        self, path: Path, lines: list[bytes], stored: Columns, columns: Columns, seeds: Seeds
+        self, path: Path, lines: list[bytes], stored: Schema, schema: Schema, seeds: Seeds
     ) -> None:
-        self._path, self._lines, self._columns, self._seeds = path, lines, (stored, columns), seeds
-        self._spans: dict[Setting, tuple[slice, Seeds]] = {}
-        self._read: dict[tuple[Setting, int], Outcome] = {}
+        self._path, self._lines, self._columns, self._seeds = path, lines, (stored, schema), seeds
+        self._spans: dict[DatasetKey, tuple[slice, Seeds]] = {}
+        self._read: dict[tuple[DatasetKey, int], Outcome] = {}
         start = 1
         for setting, places in groupby(seeds, key=lambda place: place[0]):
             own = {place: seeds[place] for place in places}
@@ -112,24 +112,24 @@ class _Unread(Mapping[tuple[Setting, int], Outcome]):
                 own,
             )
 
-    def __getitem__(self, place: tuple[Setting, int]) -> Outcome:
+    def __getitem__(self, place: tuple[DatasetKey, int]) -> Outcome:
         if place not in self._read:
             text, seeds = self.text(place[0]).decode(), self._spans[place[0]][1]
             table = read_table(self._path, text, self._columns[0], seeds)
             self._read |= _cells(table, *self._columns, seeds)
         return self._read[place]
 
-    def text(self, setting: Setting) -> bytes:
+    def text(self, setting: DatasetKey) -> bytes:
         return b"\n".join([self._lines[0], *self._lines[self._spans[setting][0]]])
 
-    def __iter__(self) -> Iterator[tuple[Setting, int]]:
+    def __iter__(self) -> Iterator[tuple[DatasetKey, int]]:
         return iter(self._seeds)
 
     def __len__(self) -> int:
         return len(self._seeds)
 
 
-def telling_bytes(trials: MethodTrials, setting: Setting) -> bytes:
+def telling_bytes(trials: MethodTrials, setting: DatasetKey) -> bytes:
     """Bytes that change whenever the trials in a setting do, without parsing any."""
     if isinstance(trials.cells, _Unread):
         return trials.cells.text(setting)
@@ -139,11 +139,11 @@ def telling_bytes(trials: MethodTrials, setting: Setting) -> bytes:
     )
 
 
-def _cells(table: Outcome, stored: Columns, columns: Columns, seeds: Seeds) -> dict:
+def _cells(table: Outcome, stored: Schema, schema: Schema, seeds: Seeds) -> dict:
     metrics = dict(zip(stored.metrics, table.values.T, strict=True))
     absent = np.full(len(table.values), np.nan)
-    values = np.stack([metrics.get(each, absent) for each in columns.metrics], axis=-1)
-    parts = values.reshape(-1, len(columns.cases), len(columns.metrics))
+    values = np.stack([metrics.get(each, absent) for each in schema.metrics], axis=-1)
+    parts = values.reshape(-1, len(schema.cases), len(schema.metrics))
     errors = table.errors.reshape(parts.shape[:2])
     ends = np.cumsum(list(seeds.values())).tolist()
     return {
@@ -152,8 +152,8 @@ def _cells(table: Outcome, stored: Columns, columns: Columns, seeds: Seeds) -> d
     }
 
 
-def _stated(setting: Setting) -> dict[str, Any]:
-    blank = Setting("", "", 0)
+def _stated(setting: DatasetKey) -> dict[str, Any]:
+    blank = DatasetKey("", "", 0)
     stated = asdict(setting).items()
     return {key: value for key, value in stated if repr(value) != repr(getattr(blank, key))}
 
@@ -163,7 +163,7 @@ def _seeds(entries: list[dict[str, Any]]) -> Seeds:
     seeds: Seeds = {}
     for entry in entries:
         sizes, count = entry.pop("sizes"), check_integer("seeds", entry.pop("seeds"), 1)
-        setting = Setting(**entry)
+        setting = DatasetKey(**entry)
         seeds |= {(setting, check_integer("sizes", size, 1)): count for size in sizes}
     check_integer("The number of trials", sum(seeds.values()), 1, MAX_TRIALS)
     return dict(sorted(seeds.items()))

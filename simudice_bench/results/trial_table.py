@@ -12,31 +12,31 @@ from typing import Any
 import numpy as np
 
 from simudice_bench.errors import BenchError
-from simudice_bench.results.trials import Columns, Outcome, Setting
+from simudice_bench.results.trials import DatasetKey, Outcome, Schema
 from simudice_bench.spreadsheet import cell_text
 
-Seeds = dict[tuple[Setting, int], int]  # how many each setting and size has
+Seeds = dict[tuple[DatasetKey, int], int]  # how many each setting and size has
 FIX = (
     "Restore it, or move it and its .json out of the folder. To work on trials in a spreadsheet, "
     "open a copy."
 )
 
 
-def read_table(path: Path, text: str, columns: Columns, seeds: Seeds) -> Outcome:
+def read_table(path: Path, text: str, schema: Schema, seeds: Seeds) -> Outcome:
     """(rows, metrics) values and (rows,) errors, in the order of `seeds`, whatever the text's."""
-    cells = _read_cells(path, text.lstrip(), (*columns.keys, *columns.metrics, "error"))
-    keys = [_converted(cells[name], _key if i else _id) for i, name in enumerate(columns.keys)]
+    cells = _read_cells(path, text.lstrip(), (*schema.keys, *schema.metrics, "error"))
+    keys = [_converted(cells[name], _key if i else _id) for i, name in enumerate(schema.keys)]
     rows = {key: row for row, key in enumerate(zip(*keys, strict=True))}
-    labels = [columns.cases] if columns.case else []
+    labels = [schema.cases] if schema.case else []
     order = [
         rows.pop(key, -1)
         for (setting, size), count in seeds.items()
         for key in product([setting.id], [str(size)], map(str, range(count)), *labels)
     ]
     if -1 in order or len(order) != len(keys[0]):
-        raise BenchError(f"{path} {_mismatch(order, rows, seeds, columns)}. {FIX}")
+        raise BenchError(f"{path} {_mismatch(order, rows, seeds, schema)}. {FIX}")
     try:
-        values = np.array([_converted(cells[name], _number) for name in columns.metrics]).T
+        values = np.array([_converted(cells[name], _number) for name in schema.metrics]).T
     except ValueError as error:
         raise BenchError(f"{path} is damaged: {error}. {FIX}") from None
     return Outcome(values[order], np.array(_converted(cells["error"], cell_text), object)[order])
@@ -76,9 +76,9 @@ def _number(cell: str) -> float:
     return float(cell.replace(",", ".")) if cell.strip() else math.nan
 
 
-def _mismatch(order: list, spare: dict, seeds: Seeds, columns: Columns) -> str:
+def _mismatch(order: list, spare: dict, seeds: Seeds, schema: Schema) -> str:
     if -1 not in order:
         return f"has a trial that was not run: {min(spare)}" if spare else "has a trial twice"
     places = [(s.id, size, seed) for (s, size), count in seeds.items() for seed in range(count)]
-    lacking = places[order.index(-1) // len(columns.cases)]
+    lacking = places[order.index(-1) // len(schema.cases)]
     return "lacks the trial {}, {} episodes, seed {}".format(*lacking)

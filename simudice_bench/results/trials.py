@@ -37,7 +37,7 @@ def installed_version(package: str) -> str:
 
 
 @dataclass(frozen=True)
-class Columns:
+class Schema:
     """How a track's trials are stored."""
 
     method: str  # what it calls a method
@@ -56,7 +56,7 @@ class Columns:
 
 
 @dataclass(frozen=True, order=True)
-class Setting:
+class DatasetKey:
     """A source of data and how it is scored. Trials are comparable only within one setting."""
 
     id: str
@@ -72,12 +72,12 @@ class Setting:
 
 
 class TrialKey(NamedTuple):
-    setting: Setting
+    dataset: DatasetKey
     episodes: int
     seed: int
 
     def __str__(self) -> str:
-        return f"{self.setting.id}, {self.episodes} episodes, seed {self.seed}"
+        return f"{self.dataset.id}, {self.episodes} episodes, seed {self.seed}"
 
 
 class Outcome(NamedTuple):
@@ -94,14 +94,14 @@ class Outcome(NamedTuple):
         return np.array_equal(*failed) and agree(old[both], new[both])
 
 
-Scope = frozenset[tuple[Setting, int]]  # settings, each with sizes
+Scope = frozenset[tuple[DatasetKey, int]]  # settings, each with sizes
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
     """One method's trials in one setting: some sizes, each with the same seeds."""
 
-    columns: Columns
+    schema: Schema
     sizes: tuple[int, ...]
     values: np.ndarray  # (sizes, seeds, cases, metrics)
     errors: np.ndarray  # (sizes, seeds, cases)
@@ -116,20 +116,20 @@ class Block:
 
     def metric(self, name: str) -> np.ndarray:
         """(sizes, seeds), with a third axis where the track has cases."""
-        return self._by_case(self.values[..., self.columns.metrics.index(name)])
+        return self._by_case(self.values[..., self.schema.metrics.index(name)])
 
     def _by_case(self, array: np.ndarray) -> np.ndarray:
-        return array if self.columns.case else array[..., 0]
+        return array if self.schema.case else array[..., 0]
 
 
 @dataclass(frozen=True, eq=False)
 class MethodTrials:
     name: str
-    columns: Columns
+    schema: Schema
     # Its spec (None for a method in memory), parameters, versions, and what it says of itself.
     identity: dict[str, Any]
     inputs: dict[str, str]  # checksums of the method's modules, and of the files that it read
-    cells: Mapping[tuple[Setting, int], Outcome]  # the seeds of each setting and size
+    cells: Mapping[tuple[DatasetKey, int], Outcome]  # the seeds of each setting and size
     published: bool = False
     _blocks: dict = field(default_factory=dict, init=False, repr=False)
 
@@ -137,13 +137,13 @@ class MethodTrials:
     def scope(self) -> Scope:
         return frozenset(self.cells)
 
-    def block(self, setting: Setting, sizes: tuple[int, ...]) -> Block:
+    def block(self, setting: DatasetKey, sizes: tuple[int, ...]) -> Block:
         """With the seeds that all of these sizes have."""
         if (setting, sizes) not in self._blocks:
             cells = [self.cells[setting, size] for size in sizes]
             seeds = min(len(cell.values) for cell in cells)
             arrays = [np.array([cell[part][:seeds] for cell in cells]) for part in range(2)]
-            self._blocks[setting, sizes] = Block(self.columns, sizes, *arrays)
+            self._blocks[setting, sizes] = Block(self.schema, sizes, *arrays)
         return self._blocks[setting, sizes]
 
     def outcomes(self) -> dict[TrialKey, Outcome]:
@@ -155,15 +155,15 @@ class MethodTrials:
 
     def rows(self) -> Iterator[tuple]:
         """One tuple for each line of the trial file."""
-        labels = [(case,) if self.columns.case else () for case in self.columns.cases]
+        labels = [(case,) if self.schema.case else () for case in self.schema.cases]
         for (setting, size, seed), outcome in self.outcomes().items():
             for label, values, error in zip(labels, *outcome, strict=True):
                 yield self.name, setting.id, size, seed, *label, *values, error
 
 
-def gather(outcomes: Mapping[TrialKey, Outcome]) -> dict[tuple[Setting, int], Outcome]:
+def gather(outcomes: Mapping[TrialKey, Outcome]) -> dict[tuple[DatasetKey, int], Outcome]:
     """The cells of `MethodTrials`. Each setting and size must have seeds 0, 1 and so on."""
-    found: dict[tuple[Setting, int], dict[int, Outcome]] = defaultdict(dict)
+    found: dict[tuple[DatasetKey, int], dict[int, Outcome]] = defaultdict(dict)
     for (setting, size, seed), outcome in outcomes.items():
         found[setting, size][seed] = outcome
     return {

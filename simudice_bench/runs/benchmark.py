@@ -2,23 +2,19 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from simudice_bench.data.suites import STANDARD_IDS
 from simudice_bench.harness.engine import Options, run_trials
 from simudice_bench.harness.grids import Selection
 from simudice_bench.harness.methods import make_methods
 from simudice_bench.harness.track import Grid
-from simudice_bench.report.results import OpeResults, Results
-from simudice_bench.results.results import Names, TrackResults
-from simudice_bench.results.trials import MethodTrials
+from simudice_bench.report.results import Results, prepare_results, results_of_run
+from simudice_bench.results.results import Names
 from simudice_bench.tracks.agents import AGENTS
 from simudice_bench.tracks.estimators import CHECKPOINTS, ESTIMATES, TRAINED, TRAINING
-
-Kind = TypeVar("Kind", bound=TrackResults)
 
 
 def benchmark(
@@ -50,9 +46,9 @@ def benchmark(
     selection = Selection.of(suite, datasets, episodes, seeds, env, fresh)
     selection.check_size(AGENTS, len(methods))
     options = Options(jobs, out, resume, timeout, scheduler)
-    meanwhile = partial(_prepare_pages, Results, options)
+    meanwhile = partial(prepare_results, AGENTS.schema, options.folder)
     trials = run_trials(AGENTS, methods, lambda: selection.open(AGENTS), options, meanwhile)
-    return _with_pages(Results, trials, options)
+    return results_of_run(trials, options.folder)
 
 
 def benchmark_ope(
@@ -69,7 +65,7 @@ def benchmark_ope(
     timeout: float | None = None,
     scheduler: str | None = None,
     env: Any = None,
-) -> OpeResults:
+) -> Results:
     """Score estimators against exact values and ratios, by default on every frozen dataset.
 
     `estimators` are specs or callables of (data, policy, gamma), given as `benchmark`'s agents are.
@@ -84,27 +80,10 @@ def benchmark_ope(
         grids.extend(selection.open(ESTIMATES))
         return grids
 
-    meanwhile = partial(_prepare_pages, OpeResults, options)
+    meanwhile = partial(prepare_results, ESTIMATES.schema, options.folder)
     trials = run_trials(ESTIMATES, methods, open_grids, options, meanwhile)
     # The page traces the minimax solver's training, on frozen data.
-    largest = [replace(g, sizes=g.sizes[-1:], seeds=1) for g in grids if g.setting.environment]
+    largest = [replace(g, sizes=g.sizes[-1:], seeds=1) for g in grids if g.dataset.environment]
     if largest and out is not None and any(method.name == TRAINED for method in methods):
         run_trials(TRAINING, make_methods(CHECKPOINTS, TRAINING), lambda: largest, options)
-    return _with_pages(OpeResults, trials, options)
-
-
-def _prepare_pages(kind: type[TrackResults], options: Options) -> None:
-    if options.folder:
-        # Whatever goes wrong here comes up again with the pages, once the trials are stored.
-        with suppress(Exception):
-            from simudice_bench.report.pages import prepare_pages
-
-            prepare_pages(kind.columns)
-
-
-def _with_pages(kind: type[Kind], trials: list[MethodTrials], options: Options) -> Kind:
-    if (folder := options.folder) is None:
-        return kind(trials)
-    from simudice_bench.report.pages import write_pages
-
-    return kind(trials, beside=write_pages(folder)[kind.columns])
+    return results_of_run(trials, options.folder)

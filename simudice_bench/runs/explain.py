@@ -8,8 +8,8 @@ from simudice_bench.data.sources import open_source
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.harness.caller import Caller
 from simudice_bench.harness.methods import Method, make_methods
-from simudice_bench.harness.progress import progress_bar
 from simudice_bench.harness.track import Prepared
+from simudice_bench.progress import progress_bar
 from simudice_bench.report.explanation import Explanation, explain
 from simudice_bench.tracks.agents import AGENTS
 

@@ -102,7 +102,7 @@ def _place(selection: Selection, suites: list[str]) -> str:
 
 
 def _tried(settings: Settings, trials: MethodTrials, grids: list[Grid]) -> Tried:
-    blocks = [trials.block(grid.setting, grid.sizes) for grid in grids]
+    blocks = [trials.block(grid.dataset, grid.sizes) for grid in grids]
     errors = [error for block in blocks for error in block.errors.flat if error]
     return Tried(settings, [block.metric("score").mean(axis=0) for block in blocks], errors)
 

@@ -7,9 +7,9 @@ import pandas as pd
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.harness.engine import Options, run_trials
 from simudice_bench.harness.methods import make_methods
-from simudice_bench.harness.progress import spinner
 from simudice_bench.harness.track import Grid, Track
 from simudice_bench.limits import MAX_TRIALS
+from simudice_bench.progress import spinner
 from simudice_bench.results.folder import MARKER, Folder
 
 
@@ -28,7 +28,7 @@ def run_study(
     if folder := options.folder:
         _claim(folder, page)
     done = run_trials(track, methods, lambda: plan, options)
-    rows = pd.DataFrame([row for each in done for row in each.rows()], columns=track.columns.header)
+    rows = pd.DataFrame([row for each in done for row in each.rows()], columns=track.schema.header)
     if len(failed := rows[rows["error"] != ""]):
         first = failed.iloc[0]
         raise BenchError(

@@ -71,7 +71,7 @@ class AgentComparison(Comparison):
 class Results(TrackResults):
     """Agents' trials."""
 
-    columns, measure, command = AGENTS.columns, SCORE, "run"
+    schema, measure, command = AGENTS.schema, SCORE, "run"
     standings_of, comparison_of = AgentStandings, AgentComparison
 
 

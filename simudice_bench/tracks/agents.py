@@ -14,7 +14,7 @@ from simudice_bench.harness.specs import Registry, parse_spec
 from simudice_bench.harness.track import Prepared, Question, Track
 from simudice_bench.mdp.policy import as_policy
 from simudice_bench.mdp.scale import improvement, scale_return
-from simudice_bench.results.trials import Columns, MethodTrials, Setting, agree, rounded
+from simudice_bench.results.trials import DatasetKey, MethodTrials, Schema, agree, rounded
 from simudice_bench.seeding import stream
 
 if TYPE_CHECKING:
@@ -37,9 +37,7 @@ def agent_registry() -> Registry:
 
 
 class AgentTrack(Track):
-    columns = Columns(
-        "agent", "trials", (*EXACT, "improvement", "behavior_score", "training_score")
-    )
+    schema = Schema("agent", "trials", (*EXACT, "improvement", "behavior_score", "training_score"))
     arguments = ("data", "rng")
     entry = "fit"
     worst: ClassVar = {"score": 0.0}
@@ -52,7 +50,7 @@ class AgentTrack(Track):
 
         return standard_grid(dataset_id)
 
-    def setting(self, source: "Source") -> Setting:
+    def dataset_key(self, source: "Source") -> DatasetKey:
         returns = {}
         if source.environment:
             draw = source.draw(0)
@@ -65,7 +63,7 @@ class AgentTrack(Track):
             returns = {"floor": task.floor, "optimum": task.optimum}
             returns["behavior_return"] = draw.behavior_return
         known: dict[str, Any] = {name: rounded(value) for name, value in returns.items()}
-        return Setting(
+        return DatasetKey(
             source.id, source.checksum, PROTOCOL, source.environment, source.horizon, **known
         )
 

@@ -154,7 +154,7 @@ class EstimatorStandings(Standings):
 class OpeResults(TrackResults):
     """Estimators' trials."""
 
-    columns, measure, command = ESTIMATES.columns, ERROR, "ope"
+    schema, measure, command = ESTIMATES.schema, ERROR, "ope"
     standings_of = EstimatorStandings
 
     @property

@@ -18,7 +18,7 @@ from simudice_bench.harness.specs import Registry
 from simudice_bench.harness.track import Prepared, Question, Track
 from simudice_bench.mdp.policy import greedy_policy
 from simudice_bench.mdp.task import Task
-from simudice_bench.results.trials import Columns, Setting, rounded
+from simudice_bench.results.trials import DatasetKey, Schema, rounded
 from simudice_bench.seeding import array_checksum
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class Truth(NamedTuple):
 
 
 class EstimatorTrack(Track):
-    columns = Columns("estimator", "ope", METRICS, "target", TARGETS)
+    schema = Schema("estimator", "ope", METRICS, "target", TARGETS)
     arguments = ("data", "policy", "gamma")
     gamma = GAMMA
 
@@ -91,7 +91,7 @@ class EstimatorTrack(Track):
     def describe(self, target: Any) -> dict[str, Any]:
         return {"needs_behavior": "behavior" in (getattr(target, "__kwdefaults__", None) or {})}
 
-    def setting(self, source: "Source") -> Setting:
+    def dataset_key(self, source: "Source") -> DatasetKey:
         policies = ""
         if source.environment:
             prepared = self.prepared(source.draw(0))
@@ -102,7 +102,9 @@ class EstimatorTrack(Track):
                 )
             known = [prepared.given.policies, prepared.data.origin.behavior]
             policies = array_checksum(*(each.round(9) for each in known if each is not None))
-        return Setting(source.id, source.checksum, PROTOCOL, source.environment, policies=policies)
+        return DatasetKey(
+            source.id, source.checksum, PROTOCOL, source.environment, policies=policies
+        )
 
     def prepare(self, draw: "Draw") -> Prepared:
         from simudice_bench.ope.truth import exact_answers
@@ -188,7 +190,7 @@ def _under_trained(task: Task) -> list[np.ndarray]:
 class TrainingTrack(EstimatorTrack):
     """The checkpoints are stored apart, and are not ranked."""
 
-    columns = replace(EstimatorTrack.columns, folder="ope/training")
+    schema = replace(EstimatorTrack.schema, folder="ope/training")
 
 
 ESTIMATES, TRAINING = EstimatorTrack(), TrainingTrack()

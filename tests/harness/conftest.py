@@ -1,7 +1,10 @@
 import pytest
 
+import simudice_bench.runs.benchmark as running
+
 
 @pytest.fixture
 def no_pages(monkeypatch):
     """For tests of trials alone: a folder's pages cost more than a small run."""
-    monkeypatch.setattr("simudice_bench.runs.benchmark._with_pages", lambda kind, new, _: kind(new))
+    results_of_run = running.results_of_run
+    monkeypatch.setattr(running, "results_of_run", lambda trials, _: results_of_run(trials, None))

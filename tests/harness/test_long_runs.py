@@ -206,7 +206,7 @@ def test_other_parameters_are_another_agent_even_where_the_results_agree(
 
 def test_built_in_trials_give_the_same_rows_together_alone_and_after_a_lost_worker():
     source = open_source(SMALL["datasets"][0])
-    grid = Grid(source, AGENTS.setting(source), (5, 20), 1)
+    grid = Grid(source, AGENTS.dataset_key(source), (5, 20), 1)
     batch = [t for each in make_methods(["bc", "simudice"], AGENTS) for t in grid.trials(each)]
     with contextlib.closing(Runner(AGENTS)) as runner:
         alone = [repr(runner.run(trial).outcome) for trial in batch]

@@ -16,7 +16,7 @@ from simudice_bench.data.sources import open_source
 from simudice_bench.data.suites import STANDARD_IDS
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.results import published_trials
-from simudice_bench.results.trials import MethodTrials, Outcome, Setting
+from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome
 from simudice_bench.tracks.estimator_results import OpeResults, errors
 from simudice_bench.tracks.estimators import ESTIMATES, SEEDS, SIZES, TRAINING
 
@@ -71,11 +71,13 @@ TRUTH = np.array([0, 1, 2, 3, 4, 5, 10])
 
 
 def one_trial(name, estimates, low=np.nan, high=np.nan, truth=TRUTH):
-    values = np.full((1, 7, len(ESTIMATES.columns.metrics)), np.nan)
+    values = np.full((1, 7, len(ESTIMATES.schema.metrics)), np.nan)
     values[..., 0], values[..., 1] = truth, estimates
     values[..., -2], values[..., -1] = low, high
-    cells = {(Setting("d", "", 1), 5): Outcome(values, np.where(np.isnan(values[..., 1]), "x", ""))}
-    return MethodTrials(name, ESTIMATES.columns, {}, {}, cells)
+    cells = {
+        (DatasetKey("d", "", 1), 5): Outcome(values, np.where(np.isnan(values[..., 1]), "x", ""))
+    }
+    return MethodTrials(name, ESTIMATES.schema, {}, {}, cells)
 
 
 def one_cell(*arguments, **options):
@@ -184,7 +186,7 @@ def test_the_training_curve_falls_to_the_exact_solvers_error(folder):
     def error(trials):
         return errors(trials.block(min(trials.scope)[0], (500,)))[0, 0]
 
-    found = {each.name: error(each) for each in Folder(folder).read_all(TRAINING.columns)}
+    found = {each.name: error(each) for each in Folder(folder).read_all(TRAINING.schema)}
     level = error(sb.load_ope_results(folder).find("dualdice"))
     for p in (1.5, 2):
         assert found[f"dualdice-minimax[p={p},passes=1]"] > 2 * level
@@ -293,12 +295,12 @@ def test_a_random_behaviour_gets_the_trained_tables_targets():
 
 def test_the_published_trials_are_whole_and_are_what_this_code_gives(folder):
     for track in (ESTIMATES, TRAINING):
-        published = {each.name: each for each in published_trials(track.columns)}
-        fresh = Folder(folder).read_all(track.columns)
+        published = {each.name: each for each in published_trials(track.schema)}
+        fresh = Folder(folder).read_all(track.schema)
         assert {each.name for each in fresh} <= published.keys()
         for each in fresh:
             whole = published[each.name].outcomes()
-            places = {(key.setting.id, key.episodes, key.seed) for key in whole}
+            places = {(key.dataset.id, key.episodes, key.seed) for key in whole}
             assert track is TRAINING or places >= set(product(STANDARD_IDS, SIZES, range(SEEDS)))
             assert not any(any(outcome.errors) for outcome in whole.values())
             assert all(outcome.matches(whole[key]) for key, outcome in each.outcomes().items())

@@ -46,8 +46,8 @@ def folder(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("results"))
     folder.claim()
     kinds = ("taxi/eps10", "taxi/eps40", "taxi/medium", "taxi/random")
-    folder.write(renamed(AGENTS.columns, "bc", "mine", lambda i: any(k in i for k in kinds), 7))
-    folder.write(renamed(ESTIMATES.columns, "fitted-q", "guess", lambda i: "/taxi/eps" in i, 3))
+    folder.write(renamed(AGENTS.schema, "bc", "mine", lambda i: any(k in i for k in kinds), 7))
+    folder.write(renamed(ESTIMATES.schema, "fitted-q", "guess", lambda i: "/taxi/eps" in i, 3))
     rng = np.random.default_rng(0)
     for name, level, seeds in zip(AWKWARD_NAMES, (70, 50, 45), (12, 12, 4), strict=True):
         scores = {key: rng.normal(level, 30, (3, seeds)).clip(0, 100) for key in ("me/a", "me/b")}
@@ -56,7 +56,7 @@ def folder(tmp_path_factory):
             scores["me/a"][0, :2], returns["me/a"][0, :2] = 0, np.nan
         trials = made_up_trials(name, scores, returns=returns)
         for cell in trials.cells.values():  # as on held-out layouts
-            cell.values[..., AGENTS.columns.metrics.index("training_score")] = level + 20
+            cell.values[..., AGENTS.schema.metrics.index("training_score")] = level + 20
         folder.write(trials)
     write_pages(folder)
     return folder.path

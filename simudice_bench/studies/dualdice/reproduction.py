@@ -5,8 +5,8 @@ import pandas as pd
 from simudice_bench import __version__
 from simudice_bench.envs.continuing_taxi import NAME
 from simudice_bench.harness.engine import Options
-from simudice_bench.harness.progress import spinner
 from simudice_bench.ope import true_value
+from simudice_bench.progress import spinner
 from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg
 from simudice_bench.report.tables import Cell, Table, interval, number
 from simudice_bench.spreadsheet import csv_text
@@ -50,7 +50,7 @@ def reproduce(options: Options, seeds: int) -> pd.DataFrame:
     rows = run_study(TAXI, plan(seeds), options, PAGE)
     lengths = rows["dataset"].str.rpartition("-")[2].astype(int)
     trials = rows.assign(trajectories=rows["episodes"], length=lengths)
-    trials = trials[["estimator", "trajectories", "length", "seed", *TAXI.columns.metrics]]
+    trials = trials[["estimator", "trajectories", "length", "seed", *TAXI.schema.metrics]]
     if options.folder:
         with spinner("Writing the figures and tables"):
             options.folder.write_derived(_files(trials))

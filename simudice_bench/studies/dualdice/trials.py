@@ -68,7 +68,7 @@ class Trajectories:
 class TaxiTrack(EstimatorTrack):
     """One target, at the experiment's gamma."""
 
-    columns = replace(EstimatorTrack.columns, folder="estimates", case="", cases=("",))
+    schema = replace(EstimatorTrack.schema, folder="estimates", case="", cases=("",))
     gamma = GAMMA
 
     def targets(self, task: Task, origin: Origin) -> Targets:
@@ -83,7 +83,7 @@ def plan(seeds: int) -> dict[str, list[Grid]]:
     sources = {length: Trajectories(length) for length in LENGTHS}
 
     def grid(numbers: tuple[int, ...], length: int, seeds: int) -> Grid:
-        return Grid(sources[length], TAXI.setting(sources[length]), numbers, seeds)
+        return Grid(sources[length], TAXI.dataset_key(sources[length]), numbers, seeds)
 
     whole = [grid(NUMBERS, length, seeds) for length in LENGTHS]
     few = [grid(MIDDLE[:1], MIDDLE[1], min(seeds, SOLVER_SEEDS))]

@@ -6,8 +6,8 @@ import pandas as pd
 
 from simudice_bench import __version__
 from simudice_bench.harness.engine import Options
-from simudice_bench.harness.progress import spinner
 from simudice_bench.harness.track import Grid
+from simudice_bench.progress import spinner
 from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg
 from simudice_bench.report.tables import Cell, Table, interval, number
 from simudice_bench.spreadsheet import csv_text
@@ -34,7 +34,7 @@ def reproduce(options: Options, seeds: int) -> pd.DataFrame:
     plan: dict[str, list[Grid]] = defaultdict(list)
     for each in EXPERIMENTS:
         for spec in each.specs.values():
-            plan[spec].append(Grid(each.source, SAFETY.setting(each.source), each.sizes, seeds))
+            plan[spec].append(Grid(each.source, SAFETY.dataset_key(each.source), each.sizes, seeds))
     rows = run_study(SAFETY, plan, options, PAGE)
     trials = pd.concat([_labelled(rows, each) for each in EXPERIMENTS], ignore_index=True)
     if options.folder:
@@ -54,7 +54,7 @@ def _labelled(rows: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
         method=own["method"].map({spec: label for label, spec in experiment.specs.items()}),
         size=own["episodes"] * experiment.unit[1],
     )
-    return own[["experiment", "method", "size", "seed", *SAFETY.columns.metrics]]
+    return own[["experiment", "method", "size", "seed", *SAFETY.schema.metrics]]
 
 
 def _files(trials: pd.DataFrame) -> dict[str, str]:

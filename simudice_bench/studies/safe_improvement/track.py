@@ -9,7 +9,7 @@ from simudice_bench.data.dataset import Dataset
 from simudice_bench.harness.track import Prepared, Question
 from simudice_bench.mdp.policy import as_policy, greedy_policy
 from simudice_bench.mdp.scale import improvement
-from simudice_bench.results.trials import Columns, rounded
+from simudice_bench.results.trials import Schema, rounded
 from simudice_bench.studies.safe_improvement.sources import optimal_q, value
 from simudice_bench.tracks.agents import AgentTrack
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class SafetyTrack(AgentTrack):
-    columns = Columns("method", "fits", ("value", "behavior_value", "optimum", "improvement"))
+    schema = Schema("method", "fits", ("value", "behavior_value", "optimum", "improvement"))
     arguments = ("data", "behavior")
     worst: ClassVar = {}
 

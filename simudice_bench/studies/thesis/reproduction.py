@@ -5,8 +5,8 @@ from collections import defaultdict
 import pandas as pd
 
 from simudice_bench.harness.engine import Options
-from simudice_bench.harness.progress import spinner
 from simudice_bench.harness.track import Grid
+from simudice_bench.progress import spinner
 from simudice_bench.report.tables import Table
 from simudice_bench.spreadsheet import csv_text
 from simudice_bench.studies.running import run_study
@@ -42,7 +42,7 @@ def run_plan(cells: Plan, seeds: int, options: Options) -> pd.DataFrame:
     grids: dict[str, list[Grid]] = defaultdict(list)
     for source, variants in zip(sources, cells.values(), strict=True):
         for variant in variants:
-            grids[variant.spec].append(Grid(source, THESIS.setting(source), SIZES, seeds))
+            grids[variant.spec].append(Grid(source, THESIS.dataset_key(source), SIZES, seeds))
     rows = run_study(THESIS, grids, options, PAGE)
     places = rows["dataset"].map({source.id: place for place, source in enumerate(sources)})
     rows[["env", "epsilon"]] = pd.DataFrame(list(cells)).iloc[places].set_axis(rows.index)

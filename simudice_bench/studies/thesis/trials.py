@@ -10,7 +10,7 @@ from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.model import empirical_model
 from simudice_bench.data.origin import Origin
 from simudice_bench.harness.track import Prepared, Question
-from simudice_bench.results.trials import Columns, rounded
+from simudice_bench.results.trials import Schema, rounded
 from simudice_bench.seeding import stream
 from simudice_bench.tracks.agents import AgentTrack
 
@@ -51,7 +51,7 @@ class Collection:
 class ThesisTrack(AgentTrack):
     """The agents' track, with each size a prefix of the log, and the share of pairs in it."""
 
-    columns = Columns("agent", "fits", ("coverage", *RECORDED))
+    schema = Schema("agent", "fits", ("coverage", *RECORDED))
 
     def prepare(self, draw: "Draw") -> Prepared:
         return replace(super().prepare(draw), given=str(draw.data.origin.id).split("/")[1:])

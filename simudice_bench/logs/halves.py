@@ -9,9 +9,9 @@ import numpy as np
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.model import empirical_model
 from simudice_bench.harness.methods import Method
+from simudice_bench.logs.judge import Judge
 from simudice_bench.mdp.policy import as_policy
 from simudice_bench.ope import Estimate
-from simudice_bench.runs.selection.judge import Judge
 from simudice_bench.seeding import stream
 from simudice_bench.tracks.agents import AGENTS
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.policy_file import policy_path, policy_table, write_policy
-from simudice_bench.runs.selection.choosing import BEHAVIOR
-from simudice_bench.runs.selection.returns import Return
+from simudice_bench.logs.candidates import BEHAVIOR
+from simudice_bench.logs.returns import Return
 
 if TYPE_CHECKING:
     import pandas as pd

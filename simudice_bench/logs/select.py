@@ -10,10 +10,8 @@ import pandas as pd
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.harness.methods import Method
-from simudice_bench.harness.progress import progress_bar
-from simudice_bench.runs.selection import returns
-from simudice_bench.runs.selection.choice import Choice
-from simudice_bench.runs.selection.choosing import (
+from simudice_bench.logs import returns
+from simudice_bench.logs.candidates import (
     SAFEST,
     compare,
     default_agents,
@@ -21,8 +19,10 @@ from simudice_bench.runs.selection.choosing import (
     make_candidates,
     safety_rank,
 )
-from simudice_bench.runs.selection.halves import Halves
-from simudice_bench.runs.selection.judge import estimate
+from simudice_bench.logs.choice import Choice
+from simudice_bench.logs.halves import Halves
+from simudice_bench.logs.judge import estimate
+from simudice_bench.progress import progress_bar
 
 COLUMNS = ["agent", *returns.Return._fields, "in_sample", "error"]
 

@@ -13,8 +13,8 @@ import numpy as np
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.errors import BenchError, one_or_many
 from simudice_bench.harness.methods import Method, make_methods
+from simudice_bench.logs.halves import Halves
 from simudice_bench.ope import Estimate
-from simudice_bench.runs.selection.halves import Halves
 from simudice_bench.tracks.agents import AGENTS, agent_registry
 
 BEHAVIOR = "behavior"

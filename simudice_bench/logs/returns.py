@@ -6,11 +6,11 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.model import empirical_model
+from simudice_bench.logs.judge import estimate
 from simudice_bench.ope import Estimate, model_based
 from simudice_bench.ope.completion import possible_returns
 from simudice_bench.ope.intervals import normal_quantile
 from simudice_bench.ope.problem import Problem
-from simudice_bench.runs.selection.judge import estimate
 
 LEVEL = 0.95
 
