@@ -1,6 +1,7 @@
 """Where the shipped files are, and writes that a kill cannot leave half done."""
 
 import json
+import os
 import uuid
 from pathlib import Path
 from typing import Any
@@ -29,3 +30,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 def json_text(value: Any) -> str:
     """JSON that reads and diffs well."""
     return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def relative_path(path: Path, start: Path) -> str:
+    """Keep home folders out of results. Between two drives there is no such path."""
+    return Path(os.path.relpath(path, start) if path.anchor == start.anchor else path).as_posix()

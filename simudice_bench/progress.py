@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
-    """Gives a function to call after each step."""
+def progress_bar(label: str, total: int) -> Iterator[Callable[..., None]]:
+    """Give a function to call after each step, or with a number of steps."""
     if not sys.stderr.isatty():
-        yield lambda: None
+        yield lambda steps=1: None
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -17,7 +17,7 @@ def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
     schema = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*schema, console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task(label, total=total)
-        yield lambda: progress.advance(task)
+        yield lambda steps=1: progress.advance(task, steps)
 
 
 @contextmanager

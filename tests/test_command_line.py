@@ -7,7 +7,7 @@ from importlib import import_module
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.harness.engine import Options
+from simudice_bench.harness.options import Options
 from simudice_bench.progress import progress_bar, spinner
 from simudice_bench.studies import STUDIES
 from support import SMALL, SMALL_OPTIONS, command, contents
@@ -132,7 +132,7 @@ def test_a_study_shows_progress_before_its_trials(monkeypatch, capsys, study):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     with pytest.raises(sb.BenchError, match="number of trials"):
-        import_module(study).reproduce(Options(1, None, False, None, None), 10**9)
+        import_module(study).reproduce(Options(jobs=1), 10**9)
     assert "Preparing the experiment" in capsys.readouterr().err
 
 
@@ -140,7 +140,7 @@ def test_a_run_shows_progress_while_its_workers_start(monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     sb.benchmark("bc", **SMALL)
-    assert "Starting the workers" in capsys.readouterr().err
+    assert "Loading" in capsys.readouterr().err
 
 
 def test_loading_data_and_starting_a_run_import_no_compiler():

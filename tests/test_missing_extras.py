@@ -3,14 +3,13 @@ import sys
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.harness.cluster import connect
 
 
 @pytest.mark.parametrize(
     ("module", "extra", "call"),
     [
         ("pyarrow", "parquet", lambda: sb.Dataset.from_file("log.parquet")),
-        ("distributed", "dask", lambda: connect("not an address")),
+        ("distributed", "dask", lambda: sb.benchmark("bc", scheduler="not an address")),
         ("tianshou", "tianshou", lambda: sb.benchmark("tianshou-bc")),
     ],
 )

@@ -80,7 +80,8 @@ def safety() -> None:
     for _, draw, data, seed in samples("tuning", 3, sizes):
         logged = draw.task.score(draw.behavior_return)
         fits = {
-            m.name: m.fresh(AGENTS)(data.anonymous(), np.random.default_rng(seed)) for m in methods
+            m.name: m.new_instance(AGENTS.interface)(data.anonymous(), np.random.default_rng(seed))
+            for m in methods
         }
         rows.append({k: max(0, logged - sb.evaluate(p, draw.task).score) for k, p in fits.items()})
     print("Mean shortfall below the behaviour:")

@@ -18,7 +18,6 @@ from simudice_bench.cli import (
     fit,
     importing,
     minigrid,
-    ope,
     recompute,
     reproduce,
     results,
@@ -45,7 +44,7 @@ app.command()(results.report)
 app.command()(recompute.recompute)
 app.command()(tune.tune)
 app.command()(reproduce.reproduce)
-app.command()(ope.ope)
+app.command()(run.ope)
 app.command()(evaluate.evaluate)
 app.command()(fit.fit)
 datasets.app.command()(minigrid.rebuild_minigrid)

@@ -18,19 +18,17 @@ app = typer.Typer(help="List agents, check one, or start your own.", no_args_is_
 @app.command("list")
 def list_agents() -> None:
     """Show every installed agent, with the built-in ones' default parameters."""
-    from simudice_bench.harness.loading import describe_parameters, describe_text
+    from simudice_bench.methods.describe import describe
     from simudice_bench.report.tables import Cell, Table
     from simudice_bench.tracks.agents import AGENTS
 
     rows, registry = [], AGENTS.registry()
     for name, point in registry.named.items():
         if name in registry.built_in:
-            agent = point.load()
-            summary = describe_text(agent)["description"] or ""
+            record = describe(point.load(), {}, AGENTS.interface)
+            summary = record["description"] or ""
             summary += "".join(f" Needs the `{extra}` extra." for extra in point.extras)
-            settings = ", ".join(
-                f"{k}={v}" for k, v in describe_parameters(agent, {}, AGENTS).items()
-            )
+            settings = ", ".join(f"{key}={value}" for key, value in record["parameters"].items())
             rows.append([name, summary, settings])
         else:
             rows.append([name, f"Installed, from {point.value}.", ""])

@@ -28,8 +28,8 @@ Horizon = Annotated[
 
 def open_env(name: str, items: list[str] | None = None) -> "gym.Env":
     from simudice_bench.envs.environments import make_env
-    from simudice_bench.harness.loading import search_working_folder
-    from simudice_bench.harness.specs import parse_value
+    from simudice_bench.methods.loading import search_working_folder
+    from simudice_bench.methods.specs import parse_value
 
     if ":" in name:
         search_working_folder()

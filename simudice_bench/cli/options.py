@@ -1,13 +1,15 @@
 """The options that several commands share."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
 from simudice_bench.errors import BenchError
 
 Out = Annotated[Path, typer.Option(help="The results folder.")]
@@ -39,37 +41,78 @@ Suite = Annotated[
         help="worlds, sepsis, minigrid, paper, stochastic or suboptimal. Repeat for more.",
     ),
 ]
-Episodes = Annotated[
-    list[int] | None,
-    typer.Option(
-        metavar="N", help="A dataset size. Repeat for more.", show_default="the suite's own"
-    ),
-]
-Seeds = Annotated[
-    int | None,
-    typer.Option(help="Seeds for each dataset and size.", show_default="the suite's own"),
-]
 Fresh = Annotated[
     bool, typer.Option("--fresh", help="Collect a frozen dataset's episodes anew for each seed.")
 ]
-Resume = Annotated[
-    bool, typer.Option("--resume", help="Reuse finished trials of the same code and data.")
-]
-Timeout = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Fail a trial that takes longer.")
-]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run the trials on this Dask cluster.")
+Cache = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="PATH",
+        help="A file or folder that trials may share, as it holds nothing from the data.",
+    ),
 ]
 
 
-@contextmanager
-def resumable() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        print("Interrupted. Add --resume to the same command to go on.", file=sys.stderr)
-        raise typer.Exit(130) from None
+def data_options(
+    suite: Suite = None,
+    datasets: Datasets = None,
+    episodes: Annotated[
+        list[int] | None,
+        typer.Option(
+            metavar="N", help="A dataset size. Repeat for more.", show_default="the suite's own"
+        ),
+    ] = None,
+    seeds: Annotated[
+        int | None,
+        typer.Option(help="Seeds for each dataset and size.", show_default="the suite's own"),
+    ] = None,
+    fresh: Fresh = False,
+    env: ScoringEnv = None,
+    env_arguments: EnvArguments = None,
+    cache: Cache = None,
+) -> None:
+    """These options say which trials run."""
+
+
+def engine_options(
+    jobs: Jobs = None,
+    out: Out = Path("results"),
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Reuse finished trials of the same code and data.")
+    ] = False,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Fail a trial that takes longer.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the trials on this Dask cluster.")
+    ] = None,
+) -> None:
+    """These options say how they run."""
+
+
+def runs_trials(*groups: Callable) -> Callable[[Callable], Callable]:
+    """Give a command the groups' options as `**options`, except those that it declares itself."""
+
+    def decorate(command: Callable) -> Callable:
+        @wraps(command)
+        def run(**options: Any) -> None:
+            if "env" in options:
+                options["env"] = open_env_if_named(options["env"], options.pop("env_arguments"))
+            try:
+                command(**options)
+            except KeyboardInterrupt:
+                print("Interrupted. Add --resume to the same command to go on.", file=sys.stderr)
+                raise typer.Exit(130) from None
+
+        declared: dict[str, Parameter] = {}
+        for function in (command, *groups):
+            for name, parameter in signature(function).parameters.items():
+                if parameter.kind is not Parameter.VAR_KEYWORD:
+                    declared.setdefault(name, parameter)
+        vars(run)["__signature__"] = Signature(list(declared.values()))
+        return run
+
+    return decorate
 
 
 def named(

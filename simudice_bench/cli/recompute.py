@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simudice_bench.cli.options import Agents, Jobs, Names, Out, named
+from simudice_bench.cli.options import Agents, Cache, Jobs, Names, Out, named
 from simudice_bench.errors import BenchError, check_choice
 
 
@@ -18,30 +18,31 @@ def recompute(
     ] = None,
     seed: Annotated[int, typer.Option(help="Chooses the sample.")] = 0,
     jobs: Jobs = None,
+    cache: Cache = None,
 ) -> None:
     """Check stored trials by fitting and scoring them again.
 
     Without --agent, this checks the installed agents that need no extra. Code that a results folder
     names is run only if you give it with --agent.
     """
-    from simudice_bench.harness import recompute as checking
-    from simudice_bench.harness.methods import make_methods
+    from simudice_bench.harness.options import Options
+    from simudice_bench.methods.method import make_methods
     from simudice_bench.report.results import load_results
+    from simudice_bench.runs import recompute as checking
     from simudice_bench.tracks.agents import AGENTS
 
     stored = {each.name: each for each in load_results(out).methods}
     if agents:
-        methods = make_methods(named(agents, names), AGENTS)
+        methods = make_methods(named(agents, names), AGENTS.registry())
     else:
-        found = {name: checking.installed_method(each, AGENTS) for name, each in stored.items()}
+        found = {name: checking.installed_method(each) for name, each in stored.items()}
         for name in [name for name, method in found.items() if method is None]:
             print(f"{name}: not checked. Give it with --agent to run its code.")
         if not (methods := list(filter(None, found.values()))):
             raise BenchError("Nothing was checked. Give an agent's code with --agent.")
     for method in methods:
         check_choice("agent", method.name, stored)
-    work = {method: stored[method.name] for method in methods}
-    results = checking.recompute(AGENTS, work, sample, seed, jobs)
+    results = checking.recompute(methods, stored, sample, seed, Options(jobs=jobs, cache=cache))
     for name, result in results.items():
         outcome = f"{len(result.differences)} differ" if result.differences else "all match"
         print(f"{name}: {result.trials} trials recomputed, {outcome}.")

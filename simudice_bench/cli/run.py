@@ -1,62 +1,54 @@
-"""`simudice-bench run`"""
+"""`simudice-bench run` and `simudice-bench ope`"""
 
-from pathlib import Path
+from typing import Annotated, Any
 
-from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
+import typer
+
 from simudice_bench.cli.options import (
     Agents,
-    Datasets,
-    Episodes,
-    Fresh,
-    Jobs,
     Names,
-    Out,
-    Resume,
-    Scheduler,
-    Seeds,
-    Suite,
-    Timeout,
+    data_options,
+    engine_options,
     named,
-    resumable,
+    runs_trials,
 )
 from simudice_bench.cli.results import conclude
 
 
-def run(
-    suite: Suite = None,
-    datasets: Datasets = None,
-    agents: Agents = None,
-    names: Names = None,
-    episodes: Episodes = None,
-    seeds: Seeds = None,
-    fresh: Fresh = False,
-    jobs: Jobs = None,
-    out: Out = Path("results"),
-    resume: Resume = False,
-    timeout: Timeout = None,
-    scheduler: Scheduler = None,
-    env: ScoringEnv = None,
-    env_arguments: EnvArguments = None,
-) -> None:
+@runs_trials(data_options, engine_options)
+def run(agents: Agents = None, names: Names = None, **options: Any) -> None:
     """Run agents over a suite and write the leaderboard.
 
     By default, every built-in tabular agent runs on the paper suite.
     """
     from simudice_bench.runs.benchmark import benchmark
 
-    with resumable():
-        results = benchmark(
-            named(agents, names),
-            suite,
-            datasets=datasets,
-            episodes=episodes,
-            seeds=seeds,
-            fresh=fresh,
-            jobs=jobs,
-            out=out,
-            resume=resume,
-            timeout=timeout,
-            scheduler=scheduler,
-            env=open_env_if_named(env, env_arguments),
-        )
-    conclude(results, out)
+    conclude(benchmark(named(agents, names), **options), options["out"])
+
+
+@runs_trials(data_options, engine_options)
+def ope(
+    estimators: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--estimator",
+            metavar="SPEC",
+            help="A built-in name, or file.py:Name or module:Name for a function of (data, policy, "
+            "gamma), with any parameters as name[key=value]. Repeat for more.",
+        ),
+    ] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--name", metavar="NAME", help="What to call each --estimator, in the same order."
+        ),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Score off-policy estimators against exact values: their errors, ratios and intervals.
+
+    By default, every built-in tabular estimator runs on every frozen dataset.
+    """
+    from simudice_bench.runs.benchmark import benchmark_ope
+
+    conclude(benchmark_ope(named(estimators, names, "--estimator"), **options), options["out"])

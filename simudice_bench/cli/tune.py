@@ -8,17 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
-from simudice_bench.cli.options import (
-    Datasets,
-    Episodes,
-    Jobs,
-    Resume,
-    Scheduler,
-    Seeds,
-    Timeout,
-    resumable,
-)
+from simudice_bench.cli.options import data_options, engine_options, runs_trials
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
 
@@ -27,6 +17,7 @@ if TYPE_CHECKING:
     from simudice_bench.runs.search import Search
 
 
+@runs_trials(data_options, engine_options)
 def tune(
     spec: Annotated[str, typer.Argument(help="name, file.py:Name or module:Name.")],
     tries: Annotated[
@@ -43,38 +34,15 @@ def tune(
         list[str] | None,
         typer.Option(metavar="NAME", help="A suite that is not ranked.", show_default="tuning"),
     ] = None,
-    datasets: Datasets = None,
-    episodes: Episodes = None,
-    seeds: Seeds = None,
-    jobs: Jobs = None,
     out: Annotated[Path, typer.Option(help="The folder for the trials and the table.")] = Path(
         "search"
     ),
-    resume: Resume = False,
-    timeout: Timeout = None,
-    scheduler: Scheduler = None,
-    env: ScoringEnv = None,
-    env_arguments: EnvArguments = None,
+    **options: Any,
 ) -> None:
     """Search an agent's settings on the tuning suite."""
     from simudice_bench.runs.tune import table_path, tune
 
-    with resumable():
-        search = tune(
-            spec,
-            _grid(tries) if tries else None,
-            budget,
-            suite,
-            datasets=datasets,
-            episodes=episodes,
-            seeds=seeds,
-            jobs=jobs,
-            out=out,
-            resume=resume,
-            timeout=timeout,
-            scheduler=scheduler,
-            env=open_env_if_named(env, env_arguments),
-        )
+    search = tune(spec, _grid(tries) if tries else None, budget, suite, out=out, **options)
     print_table(_table(search))
     print(f"\nBest: --agent {shlex.quote(str(search.spec))}")
     print(f'If you make these its defaults, say so with an attribute: tuning = "{search.tuning}"')
@@ -85,7 +53,7 @@ def tune(
 
 
 def _grid(tries: list[str]) -> dict[str, list[Any]]:
-    from simudice_bench.harness.specs import parse_value, split_items
+    from simudice_bench.methods.specs import parse_value, split_items
 
     grid: dict[str, list[Any]] = {}
     for each in tries:

@@ -1,1 +1,1 @@
-"""The one engine that runs, journals and stores trials. It knows no track."""
+"""The engine runs and stores the trials of any track. Start reading at `engine.run_trials`."""

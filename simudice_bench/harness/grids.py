@@ -1,89 +1,96 @@
-"""Which datasets, sizes and seeds a run covers."""
+"""A grid is a dataset with the sizes and seeds that a run covers."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
 from operator import length_hint
-from typing import Any
+from typing import Any, NamedTuple
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.loading import check_known
 from simudice_bench.data.sources import Source, open_source
-from simudice_bench.data.suites import SUITES
+from simudice_bench.data.suites import FRESH, SUITES
 from simudice_bench.errors import BenchError, check_choice, check_integer, one_or_many
-from simudice_bench.harness.track import Grid, Track
+from simudice_bench.harness.options import Options
+from simudice_bench.harness.track import Track
 from simudice_bench.limits import MAX_EPISODES, MAX_TRIALS
+from simudice_bench.methods.method import Method
 from simudice_bench.progress import progress_bar
+from simudice_bench.results.trials import DatasetKey, TrialKey
 
 
-@dataclass(frozen=True)
+class Trial(NamedTuple):
+    method: Method
+    source: Source
+    key: TrialKey
+
+
+class Grid(NamedTuple):
+    source: Source
+    dataset: DatasetKey
+    sizes: tuple[int, ...]
+    seeds: int
+
+    def trials(self, method: Method) -> list[Trial]:
+        keys = (TrialKey(self.dataset, n, seed) for seed in range(self.seeds) for n in self.sizes)
+        return [Trial(method, self.source, key) for key in keys]
+
+
 class Selection:
-    """A run's options, checked before anything is loaded."""
+    """The datasets that the options choose, checked before any is loaded."""
 
-    datasets: list[str | Dataset]
-    sizes: tuple[int, ...] | None
-    seeds: int | None
-    env: Any = None
-    fresh: bool = False
-
-    @classmethod
-    def of(
-        cls,
-        suite: Any,
-        datasets: Any,
-        episodes: Iterable[int] | int | None = None,
-        seeds: int | None = None,
-        env: Any = None,
-        fresh: bool = False,
-    ) -> "Selection":
-        """The given datasets; without any, those of the suites."""
-        chosen = _choose_datasets(suite, datasets)
-        if isinstance(env, Mapping) and (strays := env.keys() - {*chosen, *map(_id, chosen)}):
+    def __init__(self, options: Options, track: Track, methods: int) -> None:
+        self._options, self._track, self._sizes = options, track, _sizes(options.episodes)
+        self.datasets = _datasets(options.suite, options.datasets)
+        known, env = {*self.datasets, *map(_id, self.datasets)}, options.env
+        if isinstance(env, Mapping) and (strays := env.keys() - known):
             raise BenchError(f"env names {strays.pop()!r}, which is not a dataset of this run.")
-        seeds = None if seeds is None else check_integer("seeds", seeds, 1)
-        return cls(chosen, _choose_sizes(episodes), seeds, env, fresh)
-
-    def check_size(self, track: Track, methods: int) -> None:
         standard = [track.standard_grid(_id(each)) for each in self.datasets]
-        trials = sum(len(self.sizes or sizes) * (self.seeds or seeds) for sizes, seeds in standard)
+        trials = sum(len(self._sizes or sizes) * (options.seeds or n) for sizes, n in standard)
         rows = methods * trials * len(track.schema.cases)
         check_integer("The number of trials", rows, 1, MAX_TRIALS)
+        self._grids: dict[str, Grid] = {}
 
-    def open(self, track: Track) -> list[Grid]:
-        """Load and check each dataset."""
-        grids: dict[str, Grid] = {}
-        with progress_bar("Datasets", len(self.datasets)) as advance:
-            for each in self.datasets:
-                env = self.env
-                env = env.get(each, env.get(_id(each))) if isinstance(env, Mapping) else env
-                source = open_source(each, env, fresh=self.fresh)
-                sizes, seeds = track.standard_grid(source.id)
-                setting, sizes = track.dataset_key(source), self._fitting(sizes, source)
-                grid = grids.setdefault(
-                    source.id, Grid(source, setting, sizes, self.seeds or seeds)
-                )
-                if grid.dataset != setting:
-                    raise BenchError(
-                        f"{source.id} is given twice, to be scored in two ways. Give it once."
-                    )
-                advance()
-        return list(grids.values())
+    def grids(self) -> list[Grid]:
+        """Load and check each dataset, the first time that this is called."""
+        if not self._grids:
+            with progress_bar("Datasets", len(self.datasets)) as advance:
+                for grid in map(self._open, self.datasets):
+                    if self._grids.setdefault(grid.source.id, grid).dataset != grid.dataset:
+                        raise BenchError(
+                            f"{grid.source.id} is given twice, to be scored in two ways. "
+                            "Give it once."
+                        )
+                    advance()
+        return list(self._grids.values())
 
-    def _fitting(self, standard: tuple[int, ...], source: Source) -> tuple[int, ...]:
-        """The given sizes, or else the standard ones that the source can fill."""
-        most = source.n_episodes
-        if self.sizes and self.sizes[-1] > most:
+    def _open(self, dataset: str | Dataset) -> Grid:
+        env = self._options.env
+        if isinstance(env, Mapping):
+            env = env.get(dataset, env.get(_id(dataset)))
+        source = open_source(dataset, env, fresh=self._options.fresh)
+        (standard, seeds), most = self._track.standard_grid(source.id), source.n_episodes
+        sizes = self._sizes or tuple(size for size in standard if size <= most) or (most,)
+        if sizes[-1] > most:
             raise BenchError(
-                f"Cannot draw {self.sizes[-1]} episodes: {source.id} has {most} episodes. "
+                f"Cannot draw {sizes[-1]} episodes: {source.id} has {most} episodes. "
                 "Ask for at most that many."
             )
-        return self.sizes or tuple(size for size in standard if size <= most) or (most,)
+        return Grid(source, self._track.dataset_key(source), sizes, self._options.seeds or seeds)
+
+
+def reopen(dataset: DatasetKey, track: Track) -> Source | None:
+    """Return the source of stored trials, if this machine can still make it from its id."""
+    with suppress(BenchError):
+        source = open_source(dataset.id.removesuffix(FRESH), fresh=dataset.id.endswith(FRESH))
+        return source if track.dataset_key(source) == dataset else None
+    return None
 
 
 def _id(dataset: str | Dataset) -> str:
     return dataset if isinstance(dataset, str) else dataset.origin.id or ""
 
 
-def _choose_datasets(suite: Any, datasets: Any) -> list[str | Dataset]:
+def _datasets(suite: Any, datasets: Any) -> list[str | Dataset]:
     suites = [] if suite is None else one_or_many(suite)
     for name in suites:
         check_choice("suite", name, SUITES)
@@ -103,7 +110,7 @@ def _choose_datasets(suite: Any, datasets: Any) -> list[str | Dataset]:
     return list(dict.fromkeys(chosen))
 
 
-def _choose_sizes(episodes: Any) -> tuple[int, ...] | None:
+def _sizes(episodes: Any) -> tuple[int, ...] | None:
     if episodes is None:
         return None
     check_integer("The number of sizes", length_hint(episodes), 0, MAX_EPISODES)

@@ -1,116 +1,89 @@
-"""What the engine asks of a track, and the trials that it runs for one."""
+"""A track says what a method is given, what it returns, and how that is scored."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any, ClassVar, NamedTuple
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.harness.specs import Registry
-from simudice_bench.results.trials import DatasetKey, MethodTrials, Schema, TrialKey
-
-if TYPE_CHECKING:
-    from simudice_bench.data.sources import Draw, Source
-    from simudice_bench.harness.methods import Method
-
-_prepared: WeakKeyDictionary = WeakKeyDictionary()  # for as long as each draw lives
+from simudice_bench.data.draws import Draw, Source
+from simudice_bench.methods.describe import describe
+from simudice_bench.methods.loading import Interface, check_signatures
+from simudice_bench.methods.specs import Registry
+from simudice_bench.results.trials import DatasetKey, Schema
 
 
-@dataclass(frozen=True, eq=False)
-class Prepared:
-    """A draw, split into what a worker gets and what it must never see."""
+class Prepared(NamedTuple):
+    """A draw, split into what a method may be given and what it must never see."""
 
     data: Dataset
     given: Any  # whatever else the track's `call` needs
     truth: Any
 
 
-class Track(ABC):
-    """`sample` and `call` run in a worker, so a track's module imports what is slow on use."""
+class Question(NamedTuple):
+    """All that reaches a method's process for one call."""
 
-    schema: Schema
-    arguments: tuple[str, ...]  # that a method is called with
-    entry = "__call__"  # the attribute of a class or an object that is called
+    sample: Dataset
+    given: Any
+    case: int
+    names: tuple[str, int, int]  # the draw's checksum, the size and the seed name its streams
+    salt: int = 0  # changes only the global generators
+
+
+@dataclass(frozen=True)
+class Track(ABC):
+    """`call` runs in the method's process, so a track's module imports what is slow on use."""
+
+    schema: ClassVar[Schema]
+    interface: ClassVar[Interface]
     worst: ClassVar[dict[str, float]] = {}  # the metrics of a failed trial that are not NaN
 
     @abstractmethod
     def registry(self) -> Registry:
-        """The methods that have short names."""
+        """Return the methods that have short names."""
 
     @abstractmethod
     def standard_grid(self, dataset_id: str) -> tuple[tuple[int, ...], int]:
-        """The sizes and the number of seeds, unless a run gives its own."""
+        """Return the sizes and the number of seeds of a run that gives none."""
 
     @abstractmethod
-    def dataset_key(self, source: "Source") -> DatasetKey: ...
+    def dataset_key(self, source: Source) -> DatasetKey: ...
 
     @abstractmethod
-    def prepare(self, draw: "Draw") -> Prepared: ...
+    def prepare(self, draw: Draw) -> Prepared: ...
 
     def sample(self, data: Dataset, episodes: int, seed: int) -> Dataset:
         return data.sample(episodes, seed)
 
     @abstractmethod
-    def call(self, method: Callable[..., Any], question: "Question") -> Any:
-        """Ask a fresh method, and check its answer."""
+    def call(self, method: Callable[..., Any], question: Question) -> Any:
+        """Ask a new instance of a method, and check its answer."""
 
     @abstractmethod
     def score(self, answer: Any, truth: Any, case: int) -> dict[str, float]:
-        """By metric. One that is left out is NaN."""
+        """Return the answer's metrics. One that is left out is NaN."""
 
     def known(self, truth: Any, case: int) -> dict[str, float]:
-        """The metrics that do not depend on the answer."""
+        """Return the metrics that do not depend on the answer."""
         return {}
-
-    def row(self, answer: Any, error: str, truth: Any, case: int) -> list[float]:
-        values = self.known(truth, case) | (
-            self.worst if error else self.score(answer, truth, case)
-        )
-        return [values.get(metric, math.nan) for metric in self.schema.metrics]
-
-    def audit(self, trials: MethodTrials) -> Iterable[str]:
-        """Faults in stored trials that can be seen without running any."""
-        return ()
 
     @abstractmethod
     def warm_up(self, method: Callable[..., Any], tiny: Dataset) -> None:
         """Call a built-in method on two states and two actions."""
 
-    def describe(self, target: Any) -> dict[str, Any]:
-        """What a method says of itself, for its record."""
-        return {}
+    def describe(self, target: Any, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Check a method, and return what its record says of it."""
+        check_signatures(target, parameters, self.interface)
+        return describe(target, parameters, self.interface)
 
-    def prepared(self, draw: "Draw") -> Prepared:
-        known = _prepared.setdefault(draw, {})
-        if type(self) not in known:
-            known[type(self)] = self.prepare(draw)
-        return known[type(self)]
+    def questions(self, prepared: Prepared, episodes: int, seed: int) -> list[Question]:
+        sample = self.sample(prepared.data, episodes, seed)
+        names, cases = (prepared.data.checksum, episodes, seed), range(len(self.schema.cases))
+        return [Question(sample, prepared.given, case, names) for case in cases]
 
-
-class Question(NamedTuple):
-    sample: Dataset
-    given: Any
-    case: int
-    names: tuple[str, int, int]  # the draw's checksum, the size and the seed: a stream's name
-
-
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """A source, with the sizes and seeds that a run covers."""
-
-    source: "Source"
-    dataset: DatasetKey
-    sizes: tuple[int, ...]
-    seeds: int
-
-    def trials(self, method: "Method") -> list["Trial"]:
-        keys = (TrialKey(self.dataset, n, seed) for seed in range(self.seeds) for n in self.sizes)
-        return [Trial(method, self.source, key) for key in keys]
-
-
-class Trial(NamedTuple):
-    method: "Method"
-    source: "Source"
-    key: TrialKey
+    def row(self, answer: Any, error: str, truth: Any, case: int) -> list[float]:
+        scores = self.worst if error else self.score(answer, truth, case)
+        values = self.known(truth, case) | scores
+        return [values.get(metric, math.nan) for metric in self.schema.metrics]

@@ -12,8 +12,8 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.errors import BenchError, one_or_many
-from simudice_bench.harness.methods import Method, make_methods
 from simudice_bench.logs.halves import Halves
+from simudice_bench.methods.method import Method, make_methods
 from simudice_bench.ope import Estimate
 from simudice_bench.tracks.agents import AGENTS, agent_registry
 
@@ -60,17 +60,19 @@ def default_agents(data: Dataset) -> list[str]:
 def make_candidates(agents: Any) -> list[Method]:
     """The methods, given as `benchmark` takes them or as "behavior". The safest comes first."""
     if isinstance(agents, Mapping):
-        methods = make_methods({name: _spec(each) for name, each in agents.items()}, AGENTS)
+        methods = make_methods(
+            {name: _spec(each) for name, each in agents.items()}, agent_registry()
+        )
     else:
-        methods = make_methods(list(map(_spec, one_or_many(agents))), AGENTS)
-    clone = make_methods(BEHAVIOR_SPEC, AGENTS)[0].name
+        methods = make_methods(list(map(_spec, one_or_many(agents))), agent_registry())
+    clone = make_methods(BEHAVIOR_SPEC, agent_registry())[0].name
     methods = [replace(each, name=BEHAVIOR) if each.name == clone else each for each in methods]
     return sorted(methods, key=safety_rank)
 
 
 def safety_rank(method: Method) -> int:
     """From 0 for the safest, to len(SAFEST) for an agent of which nothing is known."""
-    return SAFEST.index(method.name) if method.is_ours and method.name in SAFEST else len(SAFEST)
+    return SAFEST.index(method.name) if method.is_trusted and method.name in SAFEST else len(SAFEST)
 
 
 def compare(methods: list[Method], halves: Halves) -> Iterator[Candidate]:
@@ -78,7 +80,9 @@ def compare(methods: list[Method], halves: Halves) -> Iterator[Candidate]:
     safest: list[Estimate] | None = None
     is_enough, tie = not halves.shortage(), TIE * float(np.abs(halves.data.rewards).max())
     for method in methods:
-        method.fresh(AGENTS)  # a wrong spec is the user's to mend, not a failed candidate
+        method.new_instance(
+            AGENTS.interface
+        )  # a wrong spec is the user's to mend, not a failed candidate
     for method in methods:
         try:
             held_out = halves.held_out(method)

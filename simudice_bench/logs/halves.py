@@ -8,9 +8,9 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.model import empirical_model
-from simudice_bench.harness.methods import Method
 from simudice_bench.logs.judge import Judge
 from simudice_bench.mdp.policy import as_policy
+from simudice_bench.methods.method import Method
 from simudice_bench.ope import Estimate
 from simudice_bench.seeding import stream
 from simudice_bench.tracks.agents import AGENTS
@@ -40,13 +40,13 @@ class Halves:
         return ""
 
     def fit(self, method: Method, data: Dataset) -> np.ndarray:
-        policy = method.fresh(AGENTS)(data, stream("fit", self.seed))
+        policy = method.new_instance(AGENTS.interface)(data, stream("fit", self.seed))
         return as_policy(policy, data.n_states, data.n_actions, data.horizon)
 
     def held_out(self, method: Method) -> list[Estimate]:
         """The return of each half's policy, as the other half sees it."""
         policies = [self.fit(method, part) for part in self.parts]
-        is_trusted = method.is_ours or not policies
+        is_trusted = method.is_trusted or not policies
         if not is_trusted and not _same(self.fit(method, self.parts[0]), policies[0]):
             # Its first fit is the only one that cannot have seen the episodes that judge it.
             del policies[1]

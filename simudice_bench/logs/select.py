@@ -9,7 +9,6 @@ import pandas as pd
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.errors import BenchError, check_integer
-from simudice_bench.harness.methods import Method
 from simudice_bench.logs import returns
 from simudice_bench.logs.candidates import (
     SAFEST,
@@ -22,6 +21,7 @@ from simudice_bench.logs.candidates import (
 from simudice_bench.logs.choice import Choice
 from simudice_bench.logs.halves import Halves
 from simudice_bench.logs.judge import estimate
+from simudice_bench.methods.method import Method
 from simudice_bench.progress import progress_bar
 
 COLUMNS = ["agent", *returns.Return._fields, "in_sample", "error"]

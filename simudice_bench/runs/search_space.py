@@ -7,8 +7,8 @@ from itertools import product
 from typing import Any
 
 from simudice_bench.errors import BenchError, check_integer
-from simudice_bench.harness.specs import parse_value
 from simudice_bench.limits import MAX_GRID
+from simudice_bench.methods.specs import parse_value
 from simudice_bench.seeding import stream
 
 Settings = dict[str, Any]  # a value for each parameter

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from simudice_bench.errors import BenchError
-from simudice_bench.harness.loading import default_name, import_target
-from simudice_bench.harness.specs import parse_spec
+from simudice_bench.methods.describe import default_name
+from simudice_bench.methods.loading import import_target
+from simudice_bench.methods.specs import parse_spec
 from simudice_bench.runs.search_space import EXAMPLE, Settings, settings_text
 from simudice_bench.tracks.agents import agent_registry
 

@@ -1,8 +1,5 @@
 """Searching an agent's settings: a run in which each setting is one method."""
 
-import os
-from collections.abc import Iterable
-from functools import cache, partial
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -10,13 +7,12 @@ from typing import Any
 from simudice_bench.data.suites import RANKED_SUITES, suite_of
 from simudice_bench.errors import BenchError, check_integer, one_or_many
 from simudice_bench.files import write_atomically
-from simudice_bench.harness.engine import Options, run_trials
-from simudice_bench.harness.grids import Selection
-from simudice_bench.harness.methods import make_methods
-from simudice_bench.harness.track import Grid
+from simudice_bench.harness.engine import run_trials
+from simudice_bench.harness.grids import Grid, Selection
+from simudice_bench.harness.options import Options
 from simudice_bench.limits import MAX_BUDGET
+from simudice_bench.methods.method import make_methods
 from simudice_bench.results.file_pairs import file_stem
-from simudice_bench.results.results import Names
 from simudice_bench.results.trials import MethodTrials
 from simudice_bench.runs.search import Search, Tried
 from simudice_bench.runs.search_space import SearchSpace, Settings, settings_text, untried
@@ -27,20 +23,7 @@ MOST_NAMED = 3  # datasets, in the text that says what an agent was tuned on
 
 
 def tune(
-    agent: Any,
-    space: Any = None,
-    budget: int = 24,
-    suite: Names = None,
-    *,
-    datasets: Any = None,
-    episodes: Iterable[int] | int | None = None,
-    seeds: int | None = None,
-    jobs: int | None = None,
-    out: str | os.PathLike | None = None,
-    resume: bool = False,
-    timeout: float | None = None,
-    scheduler: str | None = None,
-    env: Any = None,
+    agent: Any, space: Any = None, budget: int = 24, suite: Any = None, **options: Any
 ) -> Search:
     """Find the settings with the best mean score; by default, on the `tuning` suite.
 
@@ -54,12 +37,9 @@ def tune(
     if both := tunable.fixed.keys() & space.start.keys():
         raise BenchError(f"{min(both)} is fixed in the agent and also searched. Give it only once.")
     budget = check_integer("budget", budget, 1, MAX_BUDGET)
-    suite = "tuning" if suite is None and datasets is None else suite
-    selection = Selection.of(suite, datasets, episodes, seeds, env)
-    place = _place(selection, one_or_many(suite) if datasets is None else [])
-    selection.check_size(AGENTS, min(budget, space.size))
-    options = Options(jobs, out, resume, timeout, scheduler)
-    open_grids = cache(partial(selection.open, AGENTS))
+    chosen = Options(suite=suite, **options).by_default(suite="tuning")
+    selection = Selection(chosen, AGENTS, min(budget, space.size))
+    place = _place(selection, one_or_many(chosen.suite) if chosen.datasets is None else [])
 
     tried: list[Tried] = []
     for grid in space.rounds:
@@ -70,12 +50,14 @@ def tune(
                 tunable.name_with(each): tunable.spec_with(each) or tunable.object_with(each)
                 for each in new
             }
-            done = run_trials(AGENTS, make_methods(agents, AGENTS), open_grids, options)
-            tried += [_tried(*each, open_grids()) for each in zip(new, done, strict=True)]
+            done = run_trials(
+                AGENTS, make_methods(agents, AGENTS.registry()), selection.grids, chosen
+            )
+            tried += [_tried(*each, selection.grids()) for each in zip(new, done, strict=True)]
             tried.sort(key=lambda each: -each.score)
-    _check_some_ran(tried, open_grids())
+    _check_some_ran(tried, selection.grids())
     search = Search(tunable, tried, place)
-    if folder := options.folder:
+    if folder := chosen.folder:
         with folder.locked():
             write_atomically(table_path(folder.path, search), search.csv())
     return search

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 import pandas as pd
 
 from simudice_bench.errors import BenchError, check_integer
-from simudice_bench.harness.engine import Options, run_trials
-from simudice_bench.harness.methods import make_methods
-from simudice_bench.harness.track import Grid, Track
+from simudice_bench.harness.engine import run_trials
+from simudice_bench.harness.grids import Grid
+from simudice_bench.harness.options import Options
+from simudice_bench.harness.track import Track
 from simudice_bench.limits import MAX_TRIALS
+from simudice_bench.methods.method import make_methods
 from simudice_bench.progress import spinner
 from simudice_bench.results.folder import MARKER, Folder
 
@@ -24,7 +26,7 @@ def run_study(
         grids = [grid for own in plan.values() for grid in own]
         total = sum(len(grid.sizes) * check_integer("seeds", grid.seeds, 1) for grid in grids)
         check_integer("The number of trials, with these seeds,", total, 1, MAX_TRIALS)
-        methods = make_methods({spec: spec for spec in plan}, track)
+        methods = make_methods({spec: spec for spec in plan}, track.registry())
     if folder := options.folder:
         _claim(folder, page)
     done = run_trials(track, methods, lambda: plan, options)

@@ -1,24 +1,22 @@
 """The agents' track: an agent is given episodes and returns a policy, which is scored exactly."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.draws import Draw, Source
 from simudice_bench.errors import BenchError
-from simudice_bench.harness.loading import import_target, instantiate
-from simudice_bench.harness.specs import Registry, parse_spec
 from simudice_bench.harness.track import Prepared, Question, Track
 from simudice_bench.mdp.policy import as_policy
-from simudice_bench.mdp.scale import improvement, scale_return
-from simudice_bench.results.trials import DatasetKey, MethodTrials, Schema, agree, rounded
+from simudice_bench.mdp.scale import improvement
+from simudice_bench.methods.loading import Interface, check_signatures, import_target, instantiate
+from simudice_bench.methods.specs import Registry, parse_spec
+from simudice_bench.results.trials import DatasetKey, Schema, rounded
 from simudice_bench.seeding import stream
-
-if TYPE_CHECKING:
-    from simudice_bench.data.sources import Draw, Source
 
 PROTOCOL = 1
 ENTRY_POINT_GROUP = "simudice_bench.agents"
@@ -38,8 +36,7 @@ def agent_registry() -> Registry:
 
 class AgentTrack(Track):
     schema = Schema("agent", "trials", (*EXACT, "improvement", "behavior_score", "training_score"))
-    arguments = ("data", "rng")
-    entry = "fit"
+    interface = Interface("agent", ("data", "rng"), "fit")
     worst: ClassVar = {"score": 0.0}
 
     def registry(self) -> Registry:
@@ -50,7 +47,7 @@ class AgentTrack(Track):
 
         return standard_grid(dataset_id)
 
-    def dataset_key(self, source: "Source") -> DatasetKey:
+    def dataset_key(self, source: Source) -> DatasetKey:
         returns = {}
         if source.environment:
             draw = source.draw(0)
@@ -67,7 +64,7 @@ class AgentTrack(Track):
             source.id, source.checksum, PROTOCOL, source.environment, source.horizon, **known
         )
 
-    def prepare(self, draw: "Draw") -> Prepared:
+    def prepare(self, draw: Draw) -> Prepared:
         return Prepared(draw.data.anonymous(), None, (draw.task, draw.behavior_return))
 
     def generator(self, question: Question) -> np.random.Generator:
@@ -97,21 +94,14 @@ class AgentTrack(Track):
     def warm_up(self, method: Callable[..., Any], tiny: Dataset) -> None:
         method(tiny, stream("warm-up"))
 
-    def audit(self, trials: MethodTrials) -> Iterator[str]:
-        for setting, size in trials.cells:
-            block = trials.block(setting, (size,))
-            returns = np.nan_to_num(block.metric("expected_return"))
-            if setting.environment:
-                scores = np.vectorize(scale_return)(returns, setting.floor, setting.optimum)
-                if not agree(block.metric("score"), np.where(block.failed, 0.0, scores)):
-                    yield f"{setting.id}: a stored score does not follow from its return"
-
 
 AGENTS = AgentTrack()
 
 
 def make_agent(spec: str, /, **parameters: Any) -> Any:
-    """The agent, with `fit(data, rng)`, for a name, `file.py:Name` or `module:Name`."""
+    """Return the agent, with `fit(data, rng)`, for a name, `file.py:Name` or `module:Name`."""
     parsed = parse_spec(spec, agent_registry())
-    agent, fit = instantiate(import_target(parsed)[1], parsed.parameters | parameters, AGENTS)
+    target, parameters = import_target(parsed)[1], parsed.parameters | parameters
+    check_signatures(target, parameters, AGENTS.interface)
+    agent, fit = instantiate(target, parameters, AGENTS.interface)
     return agent if getattr(agent, "fit", None) == fit else SimpleNamespace(fit=fit)

@@ -6,23 +6,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from importlib.metadata import EntryPoint
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.draws import Draw, Source
 from simudice_bench.data.origin import Origin
 from simudice_bench.data.suites import DEFINITIONS, suite_of
 from simudice_bench.errors import BenchError, check_number
-from simudice_bench.harness.specs import Registry
 from simudice_bench.harness.track import Prepared, Question, Track
 from simudice_bench.mdp.policy import greedy_policy
 from simudice_bench.mdp.task import Task
+from simudice_bench.methods.loading import Interface
+from simudice_bench.methods.specs import Registry
 from simudice_bench.results.trials import DatasetKey, Schema, rounded
 from simudice_bench.seeding import array_checksum
-
-if TYPE_CHECKING:
-    from simudice_bench.data.sources import Draw, Source
 
 PROTOCOL = 1
 GAMMA = 0.95  # so that what 100-step episodes cut off is negligible for importance sampling
@@ -72,7 +71,7 @@ class Truth(NamedTuple):
 
 class EstimatorTrack(Track):
     schema = Schema("estimator", "ope", METRICS, "target", TARGETS)
-    arguments = ("data", "policy", "gamma")
+    interface = Interface("estimator", ("data", "policy", "gamma"))
     gamma = GAMMA
 
     def registry(self) -> Registry:
@@ -88,13 +87,14 @@ class EstimatorTrack(Track):
         suite = _drawn_suite(dataset_id)
         return DRAWN_GRIDS.get(suite.partition("-")[0], (WORLD_SIZES if suite else SIZES, SEEDS))
 
-    def describe(self, target: Any) -> dict[str, Any]:
-        return {"needs_behavior": "behavior" in (getattr(target, "__kwdefaults__", None) or {})}
+    def describe(self, target: Any, parameters: dict[str, Any]) -> dict[str, Any]:
+        needs_behavior = "behavior" in (getattr(target, "__kwdefaults__", None) or {})
+        return super().describe(target, parameters) | {"needs_behavior": needs_behavior}
 
-    def dataset_key(self, source: "Source") -> DatasetKey:
+    def dataset_key(self, source: Source) -> DatasetKey:
         policies = ""
         if source.environment:
-            prepared = self.prepared(source.draw(0))
+            prepared = self.prepare(source.draw(0))
             if min(values := prepared.truth.values) == max(values):
                 raise BenchError(
                     f"{source.id} cannot be scored: every target policy has the value "
@@ -106,7 +106,7 @@ class EstimatorTrack(Track):
             source.id, source.checksum, PROTOCOL, source.environment, policies=policies
         )
 
-    def prepare(self, draw: "Draw") -> Prepared:
+    def prepare(self, draw: Draw) -> Prepared:
         from simudice_bench.ope.truth import exact_answers
 
         task, origin = draw.task.logged_in, draw.data.origin
@@ -120,11 +120,6 @@ class EstimatorTrack(Track):
 
     def targets(self, task: Task, origin: Origin) -> Targets:
         return Targets(_policies(task, origin), task.horizon if task.table.reward_decay else None)
-
-    def sample(self, data: Dataset, episodes: int, seed: int) -> Dataset:
-        behavior = data.origin.behavior  # copied, so that no trial can alter another's
-        origin = Origin(behavior=None if behavior is None else behavior.copy())
-        return data.sample(episodes, seed).altered(origin=origin)
 
     def call(self, method: Callable[..., Any], question: Question) -> tuple:
         from simudice_bench.ope.estimators import estimate, takes

@@ -7,7 +7,7 @@ import pytest
 
 import simudice_bench as sb
 from agent_support import BASELINES
-from simudice_bench.harness.specs import parse_value
+from simudice_bench.methods.specs import parse_value
 from simudice_bench.runs.search import FIGURES
 from simudice_bench.runs.search_space import SearchSpace, settings_text, untried
 

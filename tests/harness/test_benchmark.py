@@ -4,13 +4,14 @@ import random
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.harness.specs import parse_spec
+from simudice_bench.methods.specs import parse_spec
 from simudice_bench.tracks.agents import agent_registry
 from support import LAKE, SMALL, RandomMDP, contents, random_policy
 
@@ -57,15 +58,13 @@ def test_the_stream_depends_on_the_trial_and_not_on_the_name():
     assert len(set(found["a"])) == 6
 
 
-def test_an_agent_sees_nested_episodes_and_no_origin():
-    seen = []
-
+def test_an_agent_sees_nested_episodes_and_no_origin(here):
     def spy(data, rng):
-        seen.append(data)
+        Path(f"{data.n_episodes}.pickle").write_bytes(pickle.dumps(data))
         return noisy(data, rng)
 
-    sb.benchmark(spy, **SMALL, jobs=1)
-    small, large = seen[:2]
+    sb.benchmark(spy, **{**SMALL, "seeds": 1}, jobs=1)
+    small, large = (pickle.loads(Path(f"{size}.pickle").read_bytes()) for size in (5, 20))
     assert np.array_equal(small.actions, large.actions[: len(small)])
     assert not any(vars(small.origin).values())
     assert b"frozenlake" not in pickle.dumps(small).lower()
@@ -115,7 +114,7 @@ def test_captured_state_does_not_reach_the_next_trial():
     parallel = returns(sb.benchmark(remembering, **SMALL, jobs=2))
     assert returns(sb.benchmark(remembering, **SMALL, jobs=1)) == parallel
     assert len(set(parallel["remembering"])) == 1
-    assert calls == [5, 20] * 3
+    assert calls == []
 
 
 def test_partials_and_cached_helpers():

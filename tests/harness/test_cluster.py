@@ -11,7 +11,7 @@ from support import SMALL, SMALL_OPTIONS, command, contents, wait_until
 
 # The first fit on the cluster kills the Dask worker that started it.
 AGENT = """
-import os, signal
+import os, psutil, signal
 from near import SHARPNESS
 def act(data, rng):
     from tools.lazy import FACTOR
@@ -22,7 +22,7 @@ def act(data, rng):
         except FileNotFoundError:
             pass
         else:
-            os.kill(os.getppid(), signal.SIGKILL)
+            os.kill(psutil.Process().parent().ppid(), signal.SIGKILL)
     return rng.dirichlet([SHARPNESS * FACTOR] * 4, 16)
 """
 

@@ -14,9 +14,13 @@ def act(data, rng):
     [
         ("return rng.dirichlet(*shape)", [True, True, True, True]),
         ("return np.ones((data.n_states, data.n_actions))", [False, None, None, None]),
-        ("return np.random.dirichlet(*shape)", [True, False, None, True]),
-        ("return np.random.default_rng().dirichlet(*shape)", [True, False, None, True]),
-        ("CALLS.append(1); return [len(CALLS) % 4] * data.n_states", [True, True, False, True]),
+        ("return np.random.dirichlet(*shape)", [True, False, True, True]),
+        ("return np.random.default_rng().dirichlet(*shape)", [True, False, True, True]),
+        ("CALLS.append(1); return [len(CALLS) % 4] * data.n_states", [True] * 4),
+        (
+            "open('n', 'a').write('x'); open('n'); return rng.dirichlet(*shape)",
+            [True, True, False, True],
+        ),
         ("data.initial_states[1]; return rng.dirichlet(*shape)", [True, True, True, False]),
     ],
 )

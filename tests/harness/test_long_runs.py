@@ -1,17 +1,13 @@
 import contextlib
 import signal
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.data.sources import open_source
-from simudice_bench.harness.methods import make_methods
-from simudice_bench.harness.runner import Runner
-from simudice_bench.harness.track import Grid
-from simudice_bench.tracks.agents import AGENTS
 from support import COMMAND, SMALL, SMALL_OPTIONS, command, contents, wait_until
 
 FAULTY = """
@@ -26,13 +22,14 @@ def act(data, rng, fault):
     return [[0, 0.5, 0.5, 0]] * 16
 """
 
-# Logs each fit, and waits at the fourth while the file `hold` exists.
+# Logs each fit that counts, and waits at the fourth while the file `hold` exists.
 COUNTED = """
-import os, time
+import os, sys, time
 from near import SHARPNESS
 def act(data, rng, unused=0):
+    is_warm = "lazy" in sys.modules
     import lazy
-    with open("fits", "a") as fits: fits.write("x")
+    with open("fits", "a") as fits: fits.write("x" * is_warm)
     while os.path.getsize("fits") > 3 and os.path.exists("hold"): time.sleep(0.02)
     return rng.dirichlet([SHARPNESS * lazy.FACTOR] * 4, 16)
 """
@@ -75,17 +72,17 @@ def test_a_faulty_agent_fails_only_its_own_trials(here):
 def test_resume_ends_with_the_files_of_an_unbroken_run(here, fits, stop):
     (here / "hold").touch()
     with subprocess.Popen([*COMMAND, *RUN], stderr=subprocess.PIPE, text=True) as process:
-        wait_until(lambda: fits() == 4)
+        wait_until(lambda: fits() == 4 and any(map(Path.read_text, here.rglob("*.jsonl"))))
         workers = psutil.Process(process.pid).children()
         process.send_signal(stop)
         assert "Traceback" not in process.communicate()[1]  # returns once the workers are gone too
     assert workers and process.returncode != 0
     (here / "hold").unlink()
     with next((here / "results/.progress").glob("*.jsonl")).open("a") as journal:
-        journal.write('{"trial": [0, 2')  # as a kill in the middle of a write leaves it
+        journal.write('\n{"record": {"sp')  # as a kill in the middle of a write leaves it
 
     assert command(*RUN, "--resume").returncode == 0
-    assert fits() == 4 + 1 + 3 + 2  # one journalled trial and two new ones are checked
+    assert fits() == 4 + 1 + 4  # the first seed was journalled, and one of its trials is checked
     assert command(*RUN, "--out", "unbroken").returncode == 0
     assert contents(here / "results") == contents(here / "unbroken")
 
@@ -96,8 +93,8 @@ def test_resume_reuses_only_what_is_unchanged(here, fits, no_pages):
         sb.benchmark({"mine": spec}, **{**SMALL, **options}, out="out", resume=True, jobs=1)
         return fits() - before
 
-    # Two fits check the stored trials, and two the new ones.
-    assert [new_fits(), new_fits(), new_fits(seeds=4)] == [6 + 2, 2, 2 + 2 + 2]
+    # Two fits check the stored trials.
+    assert [new_fits(), new_fits(), new_fits(seeds=4)] == [6, 2, 2 + 2]
     (here / "unrelated.py").write_text("x = 1")
     assert new_fits() == 2
     before = fits()
@@ -111,29 +108,42 @@ def test_resume_reuses_only_what_is_unchanged(here, fits, no_pages):
         before = sb.load_results("out").trials.query("seed < 3").score.tolist()
         path = here / f"{name}.py"
         path.write_text(path.read_text().replace("= 1", "= 2").replace("0.02", "0.03"))
-        assert new_fits() == 6 + 2, name
+        assert new_fits() == 6, name
         assert (before == sb.load_results("out").trials.score.tolist()) == (name == "agent")
-    assert new_fits("agent.py:act[unused=1]") == 6 + 2
+    assert new_fits("agent.py:act[unused=1]") == 6
 
 
-def test_resume_reuses_nothing_for_new_data_or_an_agent_in_memory(here, fits, store, no_pages):
+def test_resume_reuses_nothing_for_new_data(here, fits, store, no_pages):
     for seed in (1, 2):
         sb.generate_dataset("me/lake-v0", "frozenlake", episodes=5, seed=seed, overwrite=True)
         sb.benchmark(
             "agent.py:act", datasets=["me/lake-v0"], seeds=2, out="out", resume=True, jobs=1
         )
-    assert fits() == 2 * (2 + 2)
+    assert fits() == 2 * 2
     assert len(sb.load_results("out/replaced/1").trials) == 2
-    calls = []
-    for _ in range(2):
-        agent = {"mine": lambda data, rng: calls.append(1) or [0] * 16}
-        sb.benchmark(agent, datasets=["me/lake-v0"], seeds=2, out="out", resume=True, jobs=1)
-    assert len(calls) == 4
+
+
+def test_resume_reuses_an_agent_in_memory_only_while_it_is_the_same(here, fits, no_pages):
+    def agent(action):
+        def act(data, rng):
+            with (here / "fits").open("a") as file:
+                file.write(f"{data.checksum}\n")
+            return [action] * 16
+
+        return act
+
+    counts = []
+    for action in (1, 1, 2):
+        sb.benchmark(agent(action), **SMALL, out="out", resume=True, jobs=1)
+        counts.append(len(set((here / "fits").read_text().split())))
+        (here / "fits").unlink()
+    assert counts == [6, 2, 6]
 
 
 def test_editing_an_agent_during_a_run_does_not_mix_versions(here):
     (here / "agent.py").write_text(
-        "import os\ndef act(data, rng):\n    open(__file__, 'a').write('#')\n    os._exit(1)\n"
+        "import os\ndel os.fork\n"
+        "def act(data, rng):\n os.system('echo >> agent.py')\n return [1] * 16"
     )
     with pytest.raises(sb.BenchError, match="changed during the run"):
         sb.benchmark("agent.py:act", **SMALL, jobs=1)
@@ -204,15 +214,25 @@ def test_other_parameters_are_another_agent_even_where_the_results_agree(
     assert set(sb.load_results("out").trials.episodes) == {7}
 
 
-def test_built_in_trials_give_the_same_rows_together_alone_and_after_a_lost_worker():
-    source = open_source(SMALL["datasets"][0])
-    grid = Grid(source, AGENTS.dataset_key(source), (5, 20), 1)
-    batch = [t for each in make_methods(["bc", "simudice"], AGENTS) for t in grid.trials(each)]
-    with contextlib.closing(Runner(AGENTS)) as runner:
-        alone = [repr(runner.run(trial).outcome) for trial in batch]
-        assert len(set(alone)) > 2
-        for _ in range(2):
-            assert [(t, repr(r.outcome)) for t, r in runner.run_batch(batch)] == [
-                *zip(batch, alone, strict=True)
-            ]
-            runner.interrupt()
+def test_built_in_agents_give_the_same_rows_together_alone_and_under_a_time_limit():
+    together = sb.benchmark(["bc", "simudice"], **SMALL, jobs=1).trials
+    assert together.score.nunique() > 2
+    assert together.equals(sb.benchmark(["bc", "simudice"], **SMALL, jobs=1, timeout=60).trials)
+    assert (
+        together.tail(6).score.tolist() == sb.benchmark("simudice", **SMALL).trials.score.tolist()
+    )
+
+
+def test_no_process_of_an_agents_outlives_its_trial(here):
+    (here / "agent.py").write_text(
+        "import subprocess\n"
+        "def act(data, rng):\n"
+        " open('pids', 'a').write(f\"{subprocess.Popen(['sleep', '600']).pid} \")\n"
+        " return [1] * 16"
+    )
+    assert sb.benchmark("agent.py:act", **SMALL, jobs=1).failures == {}
+    pids = set(map(int, (here / "pids").read_text().split()))
+    running = (
+        each.pid for each in psutil.process_iter(["status"]) if each.info["status"] != "zombie"
+    )
+    assert len(pids) >= 6 and pids.isdisjoint(running)

@@ -7,7 +7,7 @@ from scipy.stats import t
 
 import simudice_bench as sb
 from simudice_agents.cql import CQL
-from simudice_bench.harness.method_run import MethodRun
+from simudice_bench.harness.engine import Engine
 from simudice_bench.runs.search_space import SearchSpace, untried
 from support import command
 
@@ -93,9 +93,13 @@ def test_the_command_searches_a_file_and_reports_failures(here):
 
 def test_a_resumed_search_runs_only_its_new_settings(search, tmp_path, monkeypatch):
     first = sb.tune("cql", ALPHAS, budget=2, **SMALL, out=tmp_path)
-    ran, record = set(), MethodRun.record
+    ran, run = set(), Engine.run
     monkeypatch.setattr(
-        MethodRun, "record", lambda run, *rest: (ran.add(run.method.name), record(run, *rest))
+        Engine,
+        "run",
+        lambda engine, trials, *rest: (
+            ran.update(each.method.name for each in trials) or run(engine, trials, *rest)
+        ),
     )
     second = sb.tune("cql", ALPHAS, **SMALL, out=tmp_path, resume=True)
     (new,) = set(ALPHAS["alpha"]) - set(first.table.alpha)

@@ -328,7 +328,7 @@ def test_an_estimator_that_hangs_or_dies_fails_only_its_own_trials():
     options = {**SMALL, "episodes": [5, 10, 20], "seeds": 1, "timeout": 5}
     messages = sb.benchmark_ope(unruly, **options).trials.groupby("episodes").error.agg(set)
     assert messages.to_dict() == {
-        5: {"Its worker process died (exit status 1)"},
+        5: {"Its process died (exit status 1)"},
         10: {"Timeout: it took more than 5 s"},
         20: {""},
     }

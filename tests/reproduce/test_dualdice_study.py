@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.harness.engine import Options
+from simudice_bench.harness.options import Options
 from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.studies.dualdice import reproduction
 from simudice_bench.studies.dualdice.claims import claims_table

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.harness.engine import Options
+from simudice_bench.harness.options import Options
 from simudice_bench.results.folder import Folder
 from simudice_bench.studies.thesis import reproduction
 from simudice_bench.studies.thesis.experiments import CONTRASTS
@@ -97,5 +97,7 @@ def test_a_leaderboards_folder_is_refused(tmp_path):
 )
 def test_bad_numbers_are_refused_before_anything_is_written(tmp_path, bad):
     with pytest.raises(sb.BenchError, match=next(iter(bad))):
-        reproduction.reproduce(Options(bad.get("jobs"), tmp_path / "out"), bad.get("seeds", 1))
+        reproduction.reproduce(
+            Options(jobs=bad.get("jobs"), out=tmp_path / "out"), bad.get("seeds", 1)
+        )
     assert not (tmp_path / "out").exists()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.harness.engine import Options
+from simudice_bench.harness.options import Options
 from simudice_bench.studies.thesis.experiments import FIGURES, PUBLISHED, SIZES, SWEEP, plan
 from simudice_bench.studies.thesis.published import published_curves, published_errors
 from simudice_bench.studies.thesis.reproduction import run_plan
@@ -10,7 +10,7 @@ from simudice_bench.studies.thesis.variants import THESIS_SETTINGS, dyna_q, simu
 
 
 def run_trials(cells, seeds, jobs):
-    return run_plan(cells, seeds, Options(jobs))
+    return run_plan(cells, seeds, Options(jobs=jobs))
 
 
 @pytest.fixture(scope="module")

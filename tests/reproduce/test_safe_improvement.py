@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simudice_bench.harness.methods import make_methods
 from simudice_bench.mdp.policy import greedy_policy
+from simudice_bench.methods.method import make_methods
 from simudice_bench.studies.safe_improvement import summaries
 from simudice_bench.studies.safe_improvement.experiments import EXPERIMENTS, RANDOM, RIVER
 from simudice_bench.studies.safe_improvement.sources import optimal_q, value
@@ -45,7 +45,9 @@ def test_each_method_reaches_what_its_authors_code_does(experiment, episodes):
     draw = experiment.source.draw(0)
     data = SAFETY.sample(draw.data, episodes, 0)
     for label, expected in AUTHORS[experiment.title].items():
-        method = make_methods(experiment.specs[label], SAFETY)[0].fresh(SAFETY)
+        method = make_methods(experiment.specs[label], SAFETY.registry())[0].new_instance(
+            SAFETY.interface
+        )
         policy = method(data, draw.data.origin.behavior)
         assert value(draw.task.table, policy) == pytest.approx(expected, abs=1e-6), label
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from simudice_bench import __version__
 from simudice_bench.envs.continuing_taxi import NAME
-from simudice_bench.harness.engine import Options
+from simudice_bench.harness.options import Options
 from simudice_bench.ope import true_value
 from simudice_bench.progress import spinner
 from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg

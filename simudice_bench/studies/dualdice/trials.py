@@ -8,7 +8,7 @@ from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.draws import Draw
 from simudice_bench.data.origin import Origin
 from simudice_bench.envs.continuing_taxi import continuing_taxi
-from simudice_bench.harness.track import Grid
+from simudice_bench.harness.grids import Grid
 from simudice_bench.mdp.sampling import sample_episodes
 from simudice_bench.mdp.task import Task
 from simudice_bench.ope.tally import tally_of

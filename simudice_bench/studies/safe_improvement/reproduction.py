@@ -5,8 +5,8 @@ from collections import defaultdict
 import pandas as pd
 
 from simudice_bench import __version__
-from simudice_bench.harness.engine import Options
-from simudice_bench.harness.track import Grid
+from simudice_bench.harness.grids import Grid
+from simudice_bench.harness.options import Options
 from simudice_bench.progress import spinner
 from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg
 from simudice_bench.report.tables import Cell, Table, interval, number

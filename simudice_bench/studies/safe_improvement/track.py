@@ -1,28 +1,27 @@
 """The study's track: a method is also given the behaviour, and is scored by discounted value."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.draws import Draw
 from simudice_bench.harness.track import Prepared, Question
 from simudice_bench.mdp.policy import as_policy, greedy_policy
 from simudice_bench.mdp.scale import improvement
+from simudice_bench.methods.loading import Interface
 from simudice_bench.results.trials import Schema, rounded
 from simudice_bench.studies.safe_improvement.sources import optimal_q, value
 from simudice_bench.tracks.agents import AgentTrack
 
-if TYPE_CHECKING:
-    from simudice_bench.data.sources import Draw
-
 
 class SafetyTrack(AgentTrack):
     schema = Schema("method", "fits", ("value", "behavior_value", "optimum", "improvement"))
-    arguments = ("data", "behavior")
+    interface = Interface("method", ("data", "behavior"))
     worst: ClassVar = {}
 
-    def prepare(self, draw: "Draw") -> Prepared:
+    def prepare(self, draw: Draw) -> Prepared:
         table = draw.task.table
         truth = table, draw.behavior_return, value(table, greedy_policy(optimal_q(table)))
         return Prepared(draw.data.anonymous(), draw.data.origin.behavior, truth)

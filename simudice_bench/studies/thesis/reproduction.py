@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import pandas as pd
 
-from simudice_bench.harness.engine import Options
-from simudice_bench.harness.track import Grid
+from simudice_bench.harness.grids import Grid
+from simudice_bench.harness.options import Options
 from simudice_bench.progress import spinner
 from simudice_bench.report.tables import Table
 from simudice_bench.spreadsheet import csv_text

@@ -1,21 +1,19 @@
 """The thesis's trials: each seed trains its own behaviour and logs its own episodes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.draws import Draw
 from simudice_bench.data.model import empirical_model
 from simudice_bench.data.origin import Origin
 from simudice_bench.harness.track import Prepared, Question
 from simudice_bench.results.trials import Schema, rounded
 from simudice_bench.seeding import stream
 from simudice_bench.tracks.agents import AgentTrack
-
-if TYPE_CHECKING:
-    from simudice_bench.data.sources import Draw
 
 FIRST_DATA_SEED = 1_000  # clear of the standard datasets, which use seed 0
 RECORDED = ("per_step_reward", "expected_return", "success_rate", "score")
@@ -39,8 +37,7 @@ class Collection:
     def checksum(self) -> str:
         return f"{self.n_episodes} episodes from seed {FIRST_DATA_SEED}"
 
-    def draw(self, seed: int) -> "Draw":
-        from simudice_bench.data.sources import Draw
+    def draw(self, seed: int) -> Draw:
         from simudice_bench.envs.tasks import make_task
         from simudice_bench.studies.thesis.logs import log_episodes
 
@@ -53,8 +50,8 @@ class ThesisTrack(AgentTrack):
 
     schema = Schema("agent", "fits", ("coverage", *RECORDED))
 
-    def prepare(self, draw: "Draw") -> Prepared:
-        return replace(super().prepare(draw), given=str(draw.data.origin.id).split("/")[1:])
+    def prepare(self, draw: Draw) -> Prepared:
+        return super().prepare(draw)._replace(given=str(draw.data.origin.id).split("/")[1:])
 
     def sample(self, data: Dataset, episodes: int, seed: int) -> Dataset:
         return data.select(np.arange(episodes))

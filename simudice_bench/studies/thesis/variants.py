@@ -10,7 +10,7 @@ THESIS_SETTINGS = {
     "formula": 1,
     "scale_ratios": False,
 }
-FLAT_RATIOS = "simudice_bench.reproduce.flat_ratios:FlatRatios"
+FLAT_RATIOS = "simudice_bench.studies.thesis.flat_ratios:FlatRatios"
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,20 @@
-"""The methods of a run: their names, and a form of each that can be sent to a worker."""
+"""The methods of a run, each with a name and in a form that can be sent to another process."""
 
 import logging
+import pickle
 import unicodedata
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from simudice_bench.errors import BenchError, missing_extra, one_or_many
-from simudice_bench.harness.inputs import relative_path
-from simudice_bench.harness.loading import default_name, import_target, instantiate
-from simudice_bench.harness.specs import Registry, Spec, parse_spec
-from simudice_bench.harness.track import Track
+from simudice_bench.methods.describe import default_name
+from simudice_bench.methods.loading import Interface, check_signatures, import_target, instantiate
+from simudice_bench.methods.specs import Registry, Spec, parse_spec
+from simudice_bench.methods.user_code import Code
 
 MAX_NAME_LENGTH = 300
 RENAME = "Choose another name: with --name, or in Python as the key of a dictionary."
@@ -26,69 +26,49 @@ class Method:
     """An agent or an estimator."""
 
     name: str
-    group: str  # methods of one group share a worker
+    group: str  # methods of one group differ only in their parameters, and share a host
     spec: Spec | None = None  # None for a method that exists only in memory
-    target: Any = None  # that method, to be called in this process
-    pickled: bytes | None = None  # that method, on its way to a worker
-    files: dict[str, bytes] = field(default_factory=dict)  # its code, on its way to a cluster
+    target: Any = None  # that method, or its pickle on the way to a host
+    code: Code | None = None  # a spec's files, on the way to a cluster
     named_by_user: bool = False
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    @classmethod
-    def of_spec(cls, spec: Spec) -> "Method":
-        """Only our own methods are trusted not to disturb another's worker."""
-        group = (
-            f"built in {spec.needs_extra}" if spec.is_ours else f"{spec.location}:{spec.attribute}"
-        )
-        return cls(spec.name, group, spec)
-
-    @cached_property
-    def is_ours(self) -> bool:
-        return self.spec is not None and self.spec.is_ours
-
-    @cached_property
-    def is_tabular_built_in(self) -> bool:
+    @property
+    def is_trusted(self) -> bool:
+        """Our tabular methods keep no state, and use no global generator."""
         return self.spec is not None and self.spec.is_ours and not self.spec.needs_extra
 
     @property
     def parameters(self) -> dict[str, Any]:
         return self.spec.parameters if self.spec else {}
 
-    @property
-    def stored_spec(self) -> str | None:
-        if self.spec is None or self.spec.file is None:
-            return self.spec.name if self.spec else None
-        folder = relative_path(self.spec.file.absolute().parent, Path.cwd())
-        return self.spec.name if folder == "." else f"{folder}/{self.spec.name}"
+    def load(self) -> Any:
+        """Return its function, class or object, in this process."""
+        if self.spec:
+            return import_target(self.spec)[1]
+        return pickle.loads(self.target) if isinstance(self.target, bytes) else self.target
 
-    def fresh(self, track: Track) -> Callable[..., Any]:
-        """A new copy to call in this process, with none of a trial's guards."""
-        target = import_target(self.spec)[1] if self.spec else self.target
-        return instantiate(target, self.parameters, track)[1]
+    def new_instance(self, interface: Interface) -> Callable[..., Any]:
+        """Check it, and make it callable in this process, where nothing isolates it."""
+        check_signatures(target := self.load(), self.parameters, interface)
+        return instantiate(target, self.parameters, interface)[1]
 
-    def sendable(self, *, in_process: bool = False) -> "Method":
-        """With `in_process`, it stays callable here, and need not be picklable."""
-        if self.spec is not None:
+    def pickled(self) -> "Method":
+        if self.spec:
             return self
-        from simudice_bench.harness.pickling import MethodPickler  # workers start faster without it
+        from simudice_bench.methods.pickling import pickle_method  # hosts start faster without it
 
         try:
-            pickled = MethodPickler(self.target).untouched()
+            return replace(self, target=pickle_method(self.target))
         except Exception as error:
-            if in_process:
-                return replace(self, group=self.token)
             raise BenchError(
-                f"{self.name} cannot be sent to a worker process ({error}). Give it as "
+                f"{self.name} cannot be sent to another process ({error}). Give it as "
                 "file.py:Name, or give a class that builds what cannot be pickled."
             ) from error
-        if in_process:
-            return replace(self, group=self.token, pickled=pickled)
-        return replace(self, target=None, pickled=pickled)
 
 
-def make_methods(given: Any, track: Track) -> list[Method]:
-    """From a mapping of names to methods, a list of them, one, or None for the built-in ones."""
-    registry = track.registry()
+def make_methods(given: Any, registry: Registry) -> list[Method]:
+    """Take a mapping of names to methods, a list of them, one, or None for the built-in ones."""
     noun, given = registry.noun, registry.defaults if given is None else given
     named = given.items() if isinstance(given, Mapping) else [(None, x) for x in one_or_many(given)]
     methods = [_method(name, item, registry) for name, item in named]
@@ -119,7 +99,8 @@ def _method(name: Any, item: Any, registry: Registry) -> Method:
         item = _built_in_name(item, name, registry) or item
     if isinstance(item, str):
         spec = parse_spec(item, registry)
-        method, point = Method.of_spec(spec), registry.built_in.get(spec.short_name)
+        method = Method(spec.name, f"{spec.location}:{spec.attribute}", spec)
+        point = registry.built_in.get(spec.short_name)
         for extra in point.extras if point else ():
             if find_spec(extra) is None:  # else it would be ranked, with every trial failed
                 raise missing_extra(spec.short_name, extra, f"no module named {extra!r}")
@@ -128,13 +109,14 @@ def _method(name: Any, item: Any, registry: Registry) -> Method:
         method = Method(default_name(item), f"in memory {id(inner)}", target=item)
     if name is not None:
         method = replace(method, name=name, named_by_user=True)
-    if str(method.name).strip() in registry.built_in and method.stored_spec != method.name:
+    own_name = method.spec.name if method.spec else None
+    if str(method.name).strip() in registry.built_in and method.name != own_name:
         raise BenchError(f"{method.name!r} is the name of a built-in {registry.noun}. {RENAME}")
     return method
 
 
 def _built_in_name(item: Any, name: Any, registry: Registry) -> str | None:
-    """For a built-in function, and for a built-in class's default instance under its own name."""
+    """Recognise a built-in function, or a built-in class's default instance under its own name."""
     for key, point in registry.built_in.items():
         if str(getattr(item, "__module__", "")).startswith(point.module):
             known = point.load()

@@ -1,0 +1,121 @@
+"""A host is a process that imports a method, and forks a child for each call of it.
+
+The host itself never calls a user's method or unpacks a sample, so every call starts from the same
+state. Where a fork is unsafe, it answers by itself, and is then replaced after one draw.
+"""
+
+import copy
+import math
+import pickle
+import sys
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from simudice_bench.errors import BenchError
+from simudice_bench.harness import forking
+from simudice_bench.harness.call import (
+    Answer,
+    call,
+    loading_errors,
+    seed_global_generators,
+    warm_up,
+)
+from simudice_bench.harness.file_use import FileUse, FileWatch
+from simudice_bench.harness.track import Track
+from simudice_bench.harness.warming import Needs, Warming
+from simudice_bench.methods.loading import import_target
+from simudice_bench.methods.method import Method
+from simudice_bench.methods.user_code import Code, code_of, package_of
+from simudice_bench.seeding import named_seed
+
+FRAMEWORKS = {"jax", "tianshou", "torch"}
+LEAST_LOADING_TIME = 120.0  # seconds, however short the timeout, since imports can be slow
+
+
+class Job(NamedTuple):
+    """What every process of a run is told."""
+
+    track: Track
+    timeout: float | None = None
+    caches: tuple[Path, ...] = ()
+    token: str = ""  # keeps a cluster from using one run's hosts for another
+    began: float = math.inf  # a file that changes after this time was written during the run
+
+    def is_direct(self, method: Method) -> bool:
+        """A trusted method needs a host only in order to be stopped."""
+        return method.is_trusted and not self.timeout
+
+
+class Description(NamedTuple):
+    record: dict[str, Any]  # from the track's `describe`
+    versions: dict[str, str]  # of the deep learning libraries that it imports
+    inputs: dict[Path, str]  # the checksums of the files that importing it read
+    file: Path | None  # of the module that its spec names
+
+
+class Reply(NamedTuple):
+    answer: bytes  # pickled, so that nothing of it is built in the host
+    files: FileUse
+    inputs: dict[Path, str]  # the checksums of the method's code, and of the files that it read
+    was_forked: bool
+
+
+class Host:
+    def __init__(self, job: Job) -> None:
+        self._track, self._timeout = job.track, job.timeout
+        self._files, self._warming = FileWatch(job.caches), Warming()
+        self._targets: dict[str, tuple[Any, dict]] = {}  # with their parameters, by token
+        self._imported: tuple[ModuleType, Any] | None = None  # what the group's specs name
+
+    def load(self, method: Method) -> None:
+        seed_global_generators(0)
+        limit = self._timeout and max(self._timeout, LEAST_LOADING_TIME)
+        with loading_errors(method.name), forking.time_limit(limit), self._files.importing():
+            if method.spec and not self._imported:
+                self._imported = import_target(method.spec)
+                self._files.package = None if method.spec.is_ours else package_of(self._imported[0])
+            target = self._imported[1] if self._imported else method.load()
+            self._targets[method.token] = target, method.parameters
+            if method.is_trusted:  # its time limit must not count compilation
+                warm_up(target, method.parameters, self._track)
+        self._warming.settle()
+
+    def describe(self, method: Method) -> Description:
+        """Check a method by making an instance, after which this host must run no trial."""
+        target = self._targets[method.token][0]
+        with loading_errors(method.name):
+            record = self._track.describe(target, method.parameters)
+        imported = sorted(FRAMEWORKS & sys.modules.keys())
+        versions = {name: str(getattr(sys.modules[name], "__version__", "")) for name in imported}
+        file = Path(str(self._imported[0].__file__)).resolve() if self._imported else None
+        return Description(record, versions, self._files.inputs, file)
+
+    def code(self, method: Method) -> Code | None:
+        return code_of(self._imported[0]) if self._imported else None
+
+    def answer(self, token: str, question: bytes, run_began: float) -> Reply:
+        use, imported_more = FileUse(), True
+        # A trial that imports a module seeds it otherwise than the host does, so it is run again.
+        while imported_more:
+            work = partial(self._call, token, question, use.written)
+            can_fork = forking.can_fork()
+            answer, use, needs = forking.in_child(work, self._timeout) if can_fork else work()
+            with self._files.importing():
+                imported_more = can_fork and self._warming.meet(needs)
+        return Reply(answer, use, self._files.complete(use, run_began), can_fork)
+
+    def _call(self, token: str, pickled: bytes, written: set) -> tuple[bytes, FileUse, Needs]:
+        question = copy.deepcopy(pickle.loads(pickled))  # so that its arrays own their memory
+        seed_global_generators(named_seed("globals", *question.names, question.salt) % 2**32)
+        with (
+            forking.time_limit(self._timeout),
+            self._files.recording(use := FileUse(written=written)),
+        ):
+            answer = call(self._track, *self._targets[token], question)
+        try:
+            needs = self._warming.needs()
+        except BenchError as error:
+            answer, needs = Answer(error=str(error)), Needs({}, [])
+        return pickle.dumps(answer, pickle.HIGHEST_PROTOCOL), use, needs

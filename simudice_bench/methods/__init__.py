@@ -1,0 +1,1 @@
+"""Agents and estimators are named, imported and described here. No trial runs here."""

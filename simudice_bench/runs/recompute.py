@@ -1,0 +1,92 @@
+"""Stored trials of agents are checked by computing them again."""
+
+from collections.abc import Iterator
+from dataclasses import astuple, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from simudice_bench.errors import BenchError, check_integer
+from simudice_bench.harness.engine import Engine
+from simudice_bench.harness.grids import Trial, reopen
+from simudice_bench.harness.options import Options
+from simudice_bench.harness.pool import open_pool
+from simudice_bench.mdp.scale import scale_return
+from simudice_bench.methods.method import Method, make_methods
+from simudice_bench.methods.specs import parse_spec
+from simudice_bench.progress import progress_bar, spinner
+from simudice_bench.results.trials import MethodTrials, agree
+from simudice_bench.seeding import stream
+from simudice_bench.tracks.agents import AGENTS, agent_registry
+
+
+class Recomputed(NamedTuple):
+    trials: int
+    differences: list[str]
+
+
+def installed_method(stored: MethodTrials) -> Method | None:
+    """Return the stored spec's agent, if it is an installed one that needs no extra.
+
+    A file or module that the results name is never imported on their word.
+    """
+    try:
+        spec = parse_spec(stored.identity["spec"] or "", agent_registry())
+    except BenchError:
+        return None
+    if not spec.short_name or spec.needs_extra:
+        return None
+    return replace(make_methods(spec.name, agent_registry())[0], name=stored.name)
+
+
+def recompute(
+    methods: list[Method],
+    stored: dict[str, MethodTrials],
+    sample: int | None,
+    seed: int,
+    options: Options,
+) -> dict[str, Recomputed]:
+    """Run `sample` of each agent's stored trials again, or all of them."""
+    sample = sample if sample is None else check_integer("sample", sample, 1)
+    with open_pool(options) as pool:
+        engine = Engine(AGENTS, methods, options, pool)
+        methods = list(engine.identities)
+        with spinner("Opening the datasets"):
+            datasets = {dataset for each in methods for dataset, _ in stored[each.name].cells}
+            sources = {dataset: reopen(dataset, AGENTS) for dataset in datasets}
+            outcomes = {each: stored[each.name].outcomes() for each in methods}
+        faults = {each: list(_faults(stored[each.name], sources)) for each in methods}
+        trials: list[Trial] = []
+        for method in methods:
+            keys = [] if faults[method] else list(outcomes[method])
+            order = stream("recompute", method.name, check_integer("seed", seed)).permutation(
+                len(keys)
+            )
+            for key in (keys[place] for place in order[:sample]):
+                trials += [Trial(method, source, key)] if (source := sources[key.dataset]) else []
+        with progress_bar("Trials", len(trials)) as advance:
+            for method, found in engine.run(trials):
+                for key, new in found.items():
+                    if not (old := outcomes[method][key]).matches(new):
+                        was, now = (max(each.errors) or each.values for each in (old, new))
+                        faults[method].append(f"{key}: stored {was}, recomputed {now}")
+                advance(len(found))
+    return {
+        method.name: Recomputed(sum(trial.method is method for trial in trials), sorted(found))
+        for method, found in faults.items()
+    }
+
+
+def _faults(stored: MethodTrials, sources: dict) -> Iterator[str]:
+    """Find what is wrong without running a trial."""
+    for dataset in sorted({dataset for dataset, _ in stored.cells}):
+        today = sources[dataset] and AGENTS.dataset_key(sources[dataset])
+        if not (today and agree(astuple(dataset)[-3:], astuple(today)[-3:])):
+            yield f"{dataset.id}: its data, environment or protocol is not this installation's"
+    for dataset, size in stored.cells:
+        if dataset.environment:
+            block = stored.block(dataset, (size,))
+            returns = np.nan_to_num(block.metric("expected_return"))
+            scores = np.vectorize(scale_return)(returns, dataset.floor, dataset.optimum)
+            if not agree(block.metric("score"), np.where(block.failed, 0.0, scores)):
+                yield f"{dataset.id}: a stored score does not follow from its return"
