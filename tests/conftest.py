@@ -1,10 +1,23 @@
 import os
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+# The commands and workers that tests start also fail on a deprecated call of ours.
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [os.environ.get("PYTHONPATH"), str(Path(__file__).parent / "strict")])
+)
+
+
+def pytest_runtest_setup(item):
+    is_asked_for = item.config.getoption("markexpr") == "neural"
+    if item.get_closest_marker("neural") and not is_asked_for and find_spec("tianshou") is None:
+        pytest.skip("needs the tianshou extra")
 
 
 @pytest.fixture(scope="session", autouse=True)

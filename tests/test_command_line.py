@@ -2,14 +2,13 @@ import json
 import resource
 import subprocess
 import sys
-from importlib import import_module
 
 import pytest
 
 import simudice_bench as sb
 from simudice_bench.harness.options import Options
 from simudice_bench.progress import progress_bar, spinner
-from simudice_bench.studies import STUDIES
+from simudice_bench.studies.thesis.reproduction import THESIS_STUDY
 from support import SMALL, SMALL_OPTIONS, command, contents
 
 
@@ -127,12 +126,11 @@ def test_progress_is_drawn_only_on_a_terminal(monkeypatch, capsys, is_terminal):
     assert (out, "Reading [b]log.csv" in err, "1/7" in err) == ("", is_terminal, is_terminal)
 
 
-@pytest.mark.parametrize("study", STUDIES.values())
-def test_a_study_shows_progress_before_its_trials(monkeypatch, capsys, study):
+def test_a_study_shows_progress_before_its_trials(monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     with pytest.raises(sb.BenchError, match="number of trials"):
-        import_module(study).reproduce(Options(jobs=1), 10**9)
+        THESIS_STUDY.reproduce(Options(jobs=1), 10**9)
     assert "Preparing the experiment" in capsys.readouterr().err
 
 

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import re
 from pathlib import Path
 
@@ -32,6 +33,13 @@ LAYERS = [
     },
 ]
 DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
+OPEN_TO_AGENTS = {
+    *("Dataset", "Episode", "EmpiricalModel", "empirical_model", "occupancy", "ope"),
+    *("as_policy", "greedy_policy", "policy_from_callable", "compact", "compiled", "limits"),
+    *("BenchError", "check_choice", "check_integer", "check_number", "require_tianshou"),
+    *("network_inputs", "seeded_torch", "torch_device"),
+}
+SIMULATORS = {"gym", "minari", "minigrid", "gymnasium"}
 
 
 def used_parts(file):
@@ -72,13 +80,60 @@ def test_every_part_has_a_layer():
     assert parts - {"__init__", "__pycache__"} == DEPTHS.keys() - {"__version__"}
 
 
-def test_agents_cannot_reach_the_true_dynamics():
-    allowed = {
-        *("Dataset", "Episode", "EmpiricalModel", "empirical_model", "occupancy", "ope"),
-        *("as_policy", "greedy_policy", "policy_from_callable", "compact", "compiled", "limits"),
-        *("BenchError", "check_choice", "check_integer", "check_number", "require_tianshou"),
-        *("network_inputs", "seeded_torch", "torch_device"),
+def imported_modules(file):
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def test_no_modules_import_each_other_even_inside_functions():
+    files = [*ROOT.glob("simudice_bench/**/*.py"), *ROOT.glob("agents/**/*.py")]
+    modules = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts)
+        .removeprefix("agents.")
+        .removesuffix(".__init__"): file
+        for file in files
     }
-    for file in (ROOT / "agents/simudice_agents").glob("*.py"):
-        assert set(used_parts(file)) <= allowed, file
-        assert ".origin" not in file.read_text("utf-8"), file
+    graph = {
+        module: {
+            name if name in modules else name.rpartition(".")[0] for name in imported_modules(file)
+        }
+        for module, file in modules.items()
+    }
+    assert "simudice_bench.harness.pool" in graph["simudice_bench.harness.engine"]
+    graphlib.TopologicalSorter(graph).prepare()  # raises CycleError, which names the cycle
+
+
+def cheats(folder):
+    """The names in any file under `folder` through which an agent could learn the true dynamics."""
+    for file in folder.rglob("*.py"):
+        yield from set(used_parts(file)) - OPEN_TO_AGENTS
+        for name in imported_modules(file):
+            if name.partition(".")[0] in SIMULATORS and not name.startswith("gymnasium.spaces."):
+                yield name
+        yield from re.findall(
+            r"\b(?:origin|own_task|own_env|true_value|true_ratios)\b", file.read_text("utf-8")
+        )
+
+
+def test_agents_cannot_reach_the_true_dynamics():
+    assert list(cheats(ROOT / "agents")) == []
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        "sb.make_task('taxi')",
+        "from simudice_bench import evaluate",
+        "from simudice_bench.envs.tasks import make_task",
+        "import gymnasium",
+        "sb.ope.true_value(policy, 'taxi')",
+        "data.origin.task",
+    ],
+)
+def test_a_cheat_is_found_in_a_subpackage(tmp_path, cheat):
+    (tmp_path / "deep/deeper").mkdir(parents=True)
+    (tmp_path / "deep/deeper/part.py").write_text(cheat)
+    assert list(cheats(tmp_path))

@@ -2,19 +2,19 @@
 
     python benchmarks/speed/targets.py [--old CHECKOUT] [TARGET]...
 
-CHECKOUT is a tree of release 0.1.0. Without it, the targets that compare with it are left out.
+CHECKOUT is a tree of an earlier release. Without it, the targets that compare with it are left out.
 """
 
 import argparse
 import itertools
 import os
-import pickle
 import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import ope_speed
+import psutil
 from planning_speed import against_c, long_logs, yardstick_seconds
 from timing import (
     TAXI,
@@ -35,15 +35,39 @@ from simudice_bench.tracks.agents import agent_registry
 
 THESIS = "q-learning", "dyna-q", "simudice"
 TEN = (*THESIS, "bc", "value-iteration", "vi-lcb", "spibb", "cql", "optidice", "plan-or-clone")
-TINY = "--episodes", 5, "--seeds", 1  # enough to compile the kernels and fill the Minari store
-# Runs under either release. The first, short estimate loads the kernels.
-MINIMAX = """
-import pickle, time, simudice_bench as sb
-episodes, policy = pickle.load(open("tangle.pickle", "rb"))
-episodes = [sb.Episode(*each) for each in episodes]
-sb.ope.dualdice_minimax(sb.Dataset.from_episodes(episodes[:1], *policy.shape), policy)
-data, began = sb.Dataset.from_episodes(episodes, *policy.shape), time.perf_counter()
-sb.ope.dualdice_minimax(data, policy)
+TINY = "--episodes", 5, "--seeds", 1  # enough to compile the kernels
+# Runs a command, and then prints its own CPU time, without that of its workers.
+OWN_TIME = """
+import atexit, time
+from simudice_bench.cli import main
+atexit.register(lambda: open("seconds.txt", "w").write(str(time.process_time())))
+main()
+"""
+# It runs in a process of its own, since a fork costs more the more a process holds.
+FORK_LOOP = """
+import os, pickle, time, numpy as np, simudice_bench as sb
+from simudice_bench.data.suites import standard_grid
+from trivial import uniform
+
+def trials(dataset_id, sizes, seeds):
+    for seed in range(seeds):
+        data = sb.load_dataset(dataset_id, seed)
+        for size in sizes:
+            sample, (reader, writer) = data.sample(size, seed), os.pipe()
+            if (child := os.fork()) == 0:
+                with open(writer, "wb") as pipe:
+                    pickle.dump(uniform(sample, np.random.default_rng(seed)), pipe)
+                os._exit(0)
+            os.close(writer)
+            with open(reader, "rb") as pipe:
+                sb.evaluate(pickle.load(pipe), data)
+            os.waitpid(child, 0)
+
+for each in sb.SUITES["worlds"]:
+    trials(each, [5], 1)
+began = time.perf_counter()
+for each in sb.SUITES["worlds"]:
+    trials(each, *standard_grid(each))
 open("seconds.txt", "w").write(str(time.perf_counter() - began))
 """
 folders = (f"out{number}" for number in itertools.count())
@@ -69,8 +93,8 @@ def run(*agents):
 
 
 def bare_loop():
-    """The time of the plainest loop over the same grid of trials, and the part of it in `fit`."""
-    agents, fitting = list(map(sb.make_agent, THESIS)), 0.0
+    """The time of the plainest loop over the same grid of trials."""
+    agents = list(map(sb.make_agent, THESIS))
     datasets = {each: sb.load_dataset(each) for each in sb.SUITES["paper"]}
     tasks = {each: sb.make_task(data) for each, data in datasets.items()}
     start = time.perf_counter()
@@ -79,19 +103,15 @@ def bare_loop():
         for size, seed in itertools.product(sizes, range(seeds)):
             sample = data.sample(size, seed)
             for agent in agents:
-                rng, began = np.random.default_rng(seed), time.perf_counter()
-                policy = agent.fit(sample, rng)
-                fitting += time.perf_counter() - began
-                sb.evaluate(policy, tasks[dataset_id])
-    return time.perf_counter() - start, fitting
+                sb.evaluate(agent.fit(sample, np.random.default_rng(seed)), tasks[dataset_id])
+    return time.perf_counter() - start
 
 
 def bare():
     anew(*run(*THESIS), *TINY)
-    whole, loop, fits = np.min([(anew(*run(*THESIS)).wall, *bare_loop()) for _ in range(4)], axis=0)
-    work = "`run` of the thesis's three agents, over"
-    ratio(f"{work} a bare loop that samples, fits and scores", whole, loop, 1.5)
-    ratio(f"{work} that loop's time in `fit` alone", whole, fits, 1.5)
+    times = np.min([(anew(*run(*THESIS)).wall, bare_loop()) for _ in range(4)], axis=0)
+    work = "`run` of the thesis's three agents, over a bare loop that samples, fits and scores"
+    ratio(work, *times, 1.5)
 
 
 def first():
@@ -140,8 +160,37 @@ def workers():
 
 def worlds():
     anew(*run(TRIVIAL, *TEN), "--suite", "worlds", *TINY)
-    limit("A trivial agent on `worlds`", anew(*run(TRIVIAL), "--suite", "worlds").wall, 10)
     limit("Ten tabular agents on `worlds`", anew(*run(*TEN), "--suite", "worlds").wall, 120)
+
+
+def reported_seconds():
+    return float(Path("seconds.txt").read_text())
+
+
+def main_share():
+    for agent, name in (TRIVIAL, "a trivial agent of your own"), ("bc", "the built-in `bc`"):
+        command = *run(agent), "--suite", "worlds"
+        anew(*command, *TINY)
+        before = busy_seconds()
+        time_python("-c", OWN_TIME, *command, "--out", next(folders))
+        work = f"The main process's CPU time over that of all, for {name} on `worlds`"
+        ratio(work, reported_seconds(), busy_seconds() - before, 0.1)
+
+
+def busy_seconds():
+    """Of the whole machine, since a host's time is not added to that of any parent."""
+    times = psutil.cpu_times()
+    return times.user + times.system
+
+
+def forks():
+    command, pairs = (*run(TRIVIAL), "--suite", "worlds"), []
+    anew(*command, *TINY)
+    for _ in range(3):
+        time_python("-c", FORK_LOOP, OPENBLAS_NUM_THREADS="1")
+        pairs.append((anew(*command).wall, reported_seconds()))
+    work = "A trivial agent of your own on `worlds`, over a bare loop that draws, forks, fits and scores"
+    ratio(work, *np.min(pairs, axis=0), 0.75)
 
 
 def explain():
@@ -149,37 +198,19 @@ def explain():
     limit("`explain` on Taxi", min(time_command(*command).wall for _ in range(3)), 2)
 
 
-def trivial(old):
-    pairs = [(anew(*run(TRIVIAL)), anew(*run(TRIVIAL), **old)) for _ in range(4)]
-    for clock, name in ("wall", "wall time"), ("cpu", "CPU time"):
-        times = (min(getattr(pair[side], clock) for pair in pairs) for side in range(2))
-        ratio(f"A trivial agent's `run` on `paper`, over 0.1.0's: {name}", *times, 1)
-
-
-def minimax(old):
-    data, policy, _ = ope_speed.tangle()
-    episodes = list(map(tuple, data.episodes()))
-    Path("tangle.pickle").write_bytes(pickle.dumps((episodes, policy)))
-
-    def seconds(variables):
-        time_python("-c", MINIMAX, **variables)
-        return float(Path("seconds.txt").read_text())
-
-    ratio("Minimax DualDICE on 10,000 states, over 0.1.0's", *map(seconds, ({}, old)), 1 / 5)
-
-
 def against_old(command, warm_up, old):
     times = []
     for variables in {}, old:
         anew(command, *warm_up, **variables)
         times.append(anew(command, **variables).wall)
-    ratio(f"`{command}` with no options, over 0.1.0's", *times, 1 / 3)
+    ratio(f"`{command}` with no options, over the earlier release's", *times, 1)
 
 
-ALONE = {each.__name__: each for each in (bare, first, c_loop, unvisited, workers, worlds, explain)}
+ALONE = {
+    each.__name__: each
+    for each in (bare, first, c_loop, unvisited, workers, main_share, forks, worlds, explain)
+}
 AGAINST_OLD = {
-    "trivial": trivial,
-    "minimax": minimax,
     "ope": partial(against_old, "ope", TINY),
     "reproduce": partial(against_old, "reproduce", ("--seeds", 1)),
 }

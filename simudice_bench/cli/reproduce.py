@@ -1,6 +1,5 @@
 """`simudice-bench reproduce`"""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,12 +8,11 @@ import typer
 from simudice_bench.cli.options import engine_options, runs_trials
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import check_choice
-from simudice_bench.studies import STUDIES
 
 
 @runs_trials(engine_options)
 def reproduce(
-    study: Annotated[str, typer.Argument(help=f"One of: {', '.join(STUDIES)}.")] = "thesis",
+    study: Annotated[str, typer.Argument(help="thesis, safe-improvement or dualdice.")] = "thesis",
     out: Annotated[
         Path | None,
         typer.Option(
@@ -35,12 +33,16 @@ def reproduce(
     By default, those of the SimuDICE thesis. Each study takes under a minute on two cores.
     """
     from simudice_bench.harness.options import Options
+    from simudice_bench.studies.dualdice.reproduction import DUALDICE_STUDY
+    from simudice_bench.studies.safe_improvement.reproduction import SAFETY_STUDY
+    from simudice_bench.studies.thesis.reproduction import THESIS_STUDY
 
-    check_choice("study", study, STUDIES)
-    module = import_module(STUDIES[study])
+    studies = {"thesis": THESIS_STUDY, "safe-improvement": SAFETY_STUDY, "dualdice": DUALDICE_STUDY}
+    check_choice("study", study, studies)
+    chosen = studies[study]
     out = out or Path("reproduction" if study == "thesis" else f"reproduction-{study}")
-    trials = module.reproduce(Options(out=out, **options), module.SEEDS if seeds is None else seeds)
-    heading, table = module.summary(trials)
+    trials = chosen.reproduce(Options(out=out, **options), chosen.seeds if seeds is None else seeds)
+    heading, table = chosen.summary(trials)
     print(f"{heading}\n")
     print_table(table)
-    print(f"\nFigures and tables: {out / module.PAGE}")
+    print(f"\nFigures and tables: {out / chosen.page}")

@@ -5,10 +5,10 @@ from typing import Any
 
 from simudice_bench.data.suites import STANDARD_IDS
 from simudice_bench.harness.engine import run_trials
-from simudice_bench.harness.grids import Selection
 from simudice_bench.harness.options import Options
 from simudice_bench.methods.method import make_methods
 from simudice_bench.report.results import Results, prepare_results, results_of_run
+from simudice_bench.runs.selection import Selection
 from simudice_bench.tracks.agents import AGENTS
 from simudice_bench.tracks.estimators import CHECKPOINTS, ESTIMATES, TRAINED, TRAINING
 

@@ -8,7 +8,7 @@ from simudice_bench.data.suites import RANKED_SUITES, suite_of
 from simudice_bench.errors import BenchError, check_integer, one_or_many
 from simudice_bench.files import write_atomically
 from simudice_bench.harness.engine import run_trials
-from simudice_bench.harness.grids import Grid, Selection
+from simudice_bench.harness.grids import Grid
 from simudice_bench.harness.options import Options
 from simudice_bench.limits import MAX_BUDGET
 from simudice_bench.methods.method import make_methods
@@ -16,6 +16,7 @@ from simudice_bench.results.file_pairs import file_stem
 from simudice_bench.results.trials import MethodTrials
 from simudice_bench.runs.search import Search, Tried
 from simudice_bench.runs.search_space import SearchSpace, Settings, settings_text, untried
+from simudice_bench.runs.selection import Selection
 from simudice_bench.runs.tunable import Tunable
 from simudice_bench.tracks.agents import AGENTS
 

@@ -19,7 +19,7 @@ TAXI = "taxi-continuing"
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     out = tmp_path_factory.mktemp("dualdice") / "out"
-    return out, reproduction.reproduce(Options(jobs=1, out=out), 2)
+    return out, reproduction.DUALDICE_STUDY.reproduce(Options(jobs=1, out=out), 2)
 
 
 def test_the_continuing_taxi_has_an_independent_implementation_s_values():

@@ -9,8 +9,8 @@ import pytest
 import simudice_bench as sb
 from simudice_bench.harness.options import Options
 from simudice_bench.results.folder import Folder
-from simudice_bench.studies.thesis import reproduction
 from simudice_bench.studies.thesis.experiments import CONTRASTS
+from simudice_bench.studies.thesis.reproduction import THESIS_STUDY
 
 PLOTS = [*(f"figure{number}" for number in range(4, 9)), "published", "controls", "lambda"]
 
@@ -65,13 +65,13 @@ def test_the_tables_follow_from_the_trials(finished):
 
 def test_a_rerun_replaces_its_own_files_and_keeps_the_users(finished, tmp_path, monkeypatch):
     trials = pd.read_csv(finished[0] / "trials.csv")
-    monkeypatch.setattr(reproduction, "run_plan", lambda *_: trials)
+    monkeypatch.setattr(type(THESIS_STUDY), "run", lambda *_: trials)
     Folder(tmp_path).claim()
-    reproduction.reproduce(Options(out=tmp_path), seeds=1)
+    THESIS_STUDY.reproduce(Options(out=tmp_path), seeds=1)
     (tmp_path / "notes.txt").write_text("mine")
     before = contents(tmp_path)
     (tmp_path / "figure4.svg").write_text("stale")
-    reproduction.reproduce(Options(out=tmp_path), seeds=1)
+    THESIS_STUDY.reproduce(Options(out=tmp_path), seeds=1)
     assert contents(tmp_path) == before
 
 
@@ -88,7 +88,7 @@ def test_a_leaderboards_folder_is_refused(tmp_path):
     Folder(tmp_path).claim()
     before = contents(tmp_path)
     with pytest.raises(sb.BenchError, match="another command's results"):
-        reproduction.reproduce(Options(out=tmp_path), seeds=1)
+        THESIS_STUDY.reproduce(Options(out=tmp_path), seeds=1)
     assert contents(tmp_path) == before
 
 
@@ -97,7 +97,7 @@ def test_a_leaderboards_folder_is_refused(tmp_path):
 )
 def test_bad_numbers_are_refused_before_anything_is_written(tmp_path, bad):
     with pytest.raises(sb.BenchError, match=next(iter(bad))):
-        reproduction.reproduce(
+        THESIS_STUDY.reproduce(
             Options(jobs=bad.get("jobs"), out=tmp_path / "out"), bad.get("seeds", 1)
         )
     assert not (tmp_path / "out").exists()

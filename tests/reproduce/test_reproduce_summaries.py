@@ -8,9 +8,8 @@ from scipy import stats
 from simudice_bench.studies.thesis.experiments import EPSILONS, Contrast, Figure, Row
 from simudice_bench.studies.thesis.published import published_curves, published_errors
 from simudice_bench.studies.thesis.summaries import differences_table, figure_table, means_table
-from simudice_bench.studies.thesis.variants import Variant
 
-A, B = Variant("a"), Variant("b")
+A, B = "a", "b"
 A_MINUS_B = (Contrast("topic", "taxi", A, B),)
 
 

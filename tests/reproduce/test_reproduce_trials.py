@@ -5,12 +5,12 @@ import simudice_bench as sb
 from simudice_bench.harness.options import Options
 from simudice_bench.studies.thesis.experiments import FIGURES, PUBLISHED, SIZES, SWEEP, plan
 from simudice_bench.studies.thesis.published import published_curves, published_errors
-from simudice_bench.studies.thesis.reproduction import run_plan
+from simudice_bench.studies.thesis.reproduction import THESIS_STUDY, parts
 from simudice_bench.studies.thesis.variants import THESIS_SETTINGS, dyna_q, simudice
 
 
 def run_trials(cells, seeds, jobs):
-    return run_plan(cells, seeds, Options(jobs=jobs))
+    return THESIS_STUDY.run(parts(seeds, cells), Options(jobs=jobs))
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def test_each_seed_has_its_own_episodes_and_sizes_are_nested(authors_trials):
 def test_trials_depend_neither_on_jobs_nor_on_the_other_agents(authors_trials):
     agent = dyna_q("all")
     alone = run_trials({("taxi", 0.1): [agent]}, seeds=2, jobs=2)
-    among = authors_trials.query("agent == @agent.spec and epsilon == 0.1 and seed < 2")
+    among = authors_trials.query("agent == @agent and epsilon == 0.1 and seed < 2")
     assert alone.equals(among.reset_index(drop=True))
 
 
@@ -55,23 +55,18 @@ def test_the_agents_defaults_are_the_settings_that_variants_leave_out():
     assert sb.make_agent("dyna-q").planning_steps == THESIS_SETTINGS["planning_steps"]
 
 
-def test_a_variants_name_is_a_spec_for_the_same_agent():
-    for each in plan()["taxi", 0.1]:
-        assert sb.make_agent(each.spec) == sb.make_agent(each.agent, **dict(each.parameters))
-
-
 def test_each_label_states_its_agents_planning_steps():
     rows = [row for figure in FIGURES for row in figure.rows]
     for label, each in (curve for row in rows for curve in row.curves.items()):
         if label.endswith(" steps"):
-            assert sb.make_agent(each.spec).planning_steps == int(label.split()[-2])
-            assert label.startswith("Dyna-Q") == (each.agent == "dyna-q")
+            assert sb.make_agent(each).planning_steps == int(label.split()[-2])
+            assert label.startswith("Dyna-Q") == each.startswith("dyna-q")
 
 
 def test_the_dice_term_has_one_part_in_101_and_the_control_spreads_it_evenly():
     confidence, ratios = np.array([0.5, 0.3, 0.2]), np.array([1.0, 40.0, 3.0])
-    steered = sb.make_agent(simudice().spec).sampling_weights(confidence, ratios)
-    flat = sb.make_agent(SWEEP["flat"][100].spec).sampling_weights(confidence, ratios)
+    steered = sb.make_agent(simudice()).sampling_weights(confidence, ratios)
+    flat = sb.make_agent(SWEEP["flat"][100]).sampling_weights(confidence, ratios)
     assert steered == pytest.approx([0.5, 0.31, 0.2])
     assert flat == pytest.approx(confidence + 0.01 / 3)
 

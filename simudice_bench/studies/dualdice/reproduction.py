@@ -4,16 +4,13 @@ import pandas as pd
 
 from simudice_bench import __version__
 from simudice_bench.envs.continuing_taxi import NAME
-from simudice_bench.harness.options import Options
 from simudice_bench.ope import true_value
-from simudice_bench.progress import spinner
 from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg
 from simudice_bench.report.tables import Cell, Table, interval, number
-from simudice_bench.spreadsheet import csv_text
 from simudice_bench.studies.dualdice.claims import claims_table, errors_table, training_table
 from simudice_bench.studies.dualdice.policies import trained_policies
-from simudice_bench.studies.dualdice.trials import GAMMA, LENGTHS, MIDDLE, TAXI, plan
-from simudice_bench.studies.running import run_study
+from simudice_bench.studies.dualdice.trials import GAMMA, LENGTHS, MIDDLE, TAXI, parts
+from simudice_bench.studies.study import Files, Study
 
 PAGE = "dualdice.md"
 SEEDS = 50
@@ -45,23 +42,17 @@ simudice-bench {version}, `--seeds {seeds}`. At gamma {gamma}, the behaviour's e
 {claims}"""
 
 
-def reproduce(options: Options, seeds: int) -> pd.DataFrame:
-    """Run the experiment, write the figures and tables into the folder, and return the trials."""
-    rows = run_study(TAXI, plan(seeds), options, PAGE)
+def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
     lengths = rows["dataset"].str.rpartition("-")[2].astype(int)
     trials = rows.assign(trajectories=rows["episodes"], length=lengths)
-    trials = trials[["estimator", "trajectories", "length", "seed", *TAXI.schema.metrics]]
-    if options.folder:
-        with spinner("Writing the figures and tables"):
-            options.folder.write_derived(_files(trials))
-    return trials
+    return trials[["estimator", "trajectories", "length", "seed", *TAXI.schema.metrics]]
 
 
-def summary(trials: pd.DataFrame) -> tuple[str, Table]:
+def _summary(trials: pd.DataFrame) -> tuple[str, Table]:
     return _HEADING, _claims(claims_table(trials))
 
 
-def _files(trials: pd.DataFrame) -> dict[str, str]:
+def _files(trials: pd.DataFrame) -> Files:
     errors, training, claims = errors_table(trials), training_table(trials), claims_table(trials)
     behavior, target = (true_value(each, NAME, GAMMA) for each in trained_policies())
     page = _PAGE.format(
@@ -74,9 +65,8 @@ def _files(trials: pd.DataFrame) -> dict[str, str]:
         claims=_claims(claims).markdown(),
     )
     tables = {"errors": errors, "training": training, "claims": claims}
-    tables = {"trials": trials} | {name: table.round(6) for name, table in tables.items()}
     return {
-        **{f"{name}.csv": csv_text(list(t.columns), t.to_numpy()) for name, t in tables.items()},
+        **{f"{name}.csv": table.round(6) for name, table in tables.items()},
         "trajectories.svg": _figure(errors, "trajectories", "length", "{} steps each"),
         "length.svg": _figure(errors, "length", "trajectories", "{} trajectories"),
         "training.svg": _training_figure(training),
@@ -109,3 +99,6 @@ def _claims(claims: pd.DataFrame) -> Table:
         for *texts, result, low, high, verdict in claims.itertuples(index=False)
     ]
     return Table(["Claim", "Measurement", "Result", "95% interval", "Verdict"], rows)
+
+
+DUALDICE_STUDY = Study(TAXI, PAGE, SEEDS, parts, _labelled, _files, _summary)

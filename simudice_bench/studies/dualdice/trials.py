@@ -8,13 +8,13 @@ from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.draws import Draw
 from simudice_bench.data.origin import Origin
 from simudice_bench.envs.continuing_taxi import continuing_taxi
-from simudice_bench.harness.grids import Grid
 from simudice_bench.mdp.sampling import sample_episodes
 from simudice_bench.mdp.task import Task
 from simudice_bench.ope.tally import tally_of
 from simudice_bench.ope.truth import exact_ratios
 from simudice_bench.seeding import stream
 from simudice_bench.studies.dualdice.policies import trained_policies
+from simudice_bench.studies.study import Part
 from simudice_bench.tracks.estimators import EstimatorTrack, Targets
 
 GAMMA = 0.995
@@ -78,14 +78,10 @@ class TaxiTrack(EstimatorTrack):
 TAXI = TaxiTrack()
 
 
-def plan(seeds: int) -> dict[str, list[Grid]]:
-    """Each spec's grids."""
+def parts(seeds: int) -> list[Part]:
     sources = {length: Trajectories(length) for length in LENGTHS}
-
-    def grid(numbers: tuple[int, ...], length: int, seeds: int) -> Grid:
-        return Grid(sources[length], TAXI.dataset_key(sources[length]), numbers, seeds)
-
-    whole = [grid(NUMBERS, length, seeds) for length in LENGTHS]
-    few = [grid(MIDDLE[:1], MIDDLE[1], min(seeds, SOLVER_SEEDS))]
-    oracle = {ORACLE: [grid(MOST[:1], MOST[1], seeds)]}
-    return dict.fromkeys(ESTIMATORS.values(), whole) | dict.fromkeys(SOLVERS.values(), few) | oracle
+    return [
+        *(Part(ESTIMATORS.values(), source, NUMBERS, seeds) for source in sources.values()),
+        Part(SOLVERS.values(), sources[MIDDLE[1]], MIDDLE[:1], min(seeds, SOLVER_SEEDS)),
+        Part([ORACLE], sources[MOST[1]], MOST[:1], seeds),
+    ]

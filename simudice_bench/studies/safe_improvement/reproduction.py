@@ -1,20 +1,14 @@
 """Running the two experiments and writing their folder."""
 
-from collections import defaultdict
-
 import pandas as pd
 
 from simudice_bench import __version__
-from simudice_bench.harness.grids import Grid
-from simudice_bench.harness.options import Options
-from simudice_bench.progress import spinner
 from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg
 from simudice_bench.report.tables import Cell, Table, interval, number
-from simudice_bench.spreadsheet import csv_text
-from simudice_bench.studies.running import run_study
 from simudice_bench.studies.safe_improvement.experiments import EXPERIMENTS, STATISTICS, Experiment
 from simudice_bench.studies.safe_improvement.summaries import claims_table, curves_table, estimates
 from simudice_bench.studies.safe_improvement.track import SAFETY
+from simudice_bench.studies.study import Files, Part, Study
 
 PAGE = "safe-improvement.md"
 SEEDS = 1_000  # so that the worst 1% is ten runs
@@ -29,46 +23,36 @@ and [trials.csv](trials.csv) every trial.
 _HEADING = "Each method's improvement minus its rival's, averaged over the sizes:"
 
 
-def reproduce(options: Options, seeds: int) -> pd.DataFrame:
-    """Run both experiments, write the figures and tables into the folder, and return the trials."""
-    plan: dict[str, list[Grid]] = defaultdict(list)
-    for each in EXPERIMENTS:
-        for spec in each.specs.values():
-            plan[spec].append(Grid(each.source, SAFETY.dataset_key(each.source), each.sizes, seeds))
-    rows = run_study(SAFETY, plan, options, PAGE)
-    trials = pd.concat([_labelled(rows, each) for each in EXPERIMENTS], ignore_index=True)
-    if options.folder:
-        with spinner("Writing the figures and tables"):
-            options.folder.write_derived(_files(trials))
-    return trials
+def _parts(seeds: int) -> list[Part]:
+    return [Part(each.specs.values(), each.source, each.sizes, seeds) for each in EXPERIMENTS]
 
 
-def summary(trials: pd.DataFrame) -> tuple[str, Table]:
+def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
+    parts = [
+        rows[rows["dataset"] == each.source.id].assign(
+            experiment=each.title,
+            method=rows["method"].map({spec: label for label, spec in each.specs.items()}),
+            size=rows["episodes"] * each.unit[1],
+        )
+        for each in EXPERIMENTS
+    ]
+    columns = ["experiment", "method", "size", "seed", *SAFETY.schema.metrics]
+    return pd.concat(parts, ignore_index=True)[columns]
+
+
+def _summary(trials: pd.DataFrame) -> tuple[str, Table]:
     return _HEADING, _claims(claims_table(estimates(trials)))
 
 
-def _labelled(rows: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
-    own = rows[rows["dataset"] == experiment.source.id]
-    own = own.assign(
-        experiment=experiment.title,
-        method=own["method"].map({spec: label for label, spec in experiment.specs.items()}),
-        size=own["episodes"] * experiment.unit[1],
-    )
-    return own[["experiment", "method", "size", "seed", *SAFETY.schema.metrics]]
-
-
-def _files(trials: pd.DataFrame) -> dict[str, str]:
+def _files(trials: pd.DataFrame) -> Files:
     found = estimates(trials)
     curves, claims = curves_table(found), claims_table(found)
     page = [_INTRODUCTION.format(version=__version__, seeds=trials["seed"].nunique())]
     page += [f"## {each.title}\n\n![{each.title}]({each.name}.svg)\n" for each in EXPERIMENTS]
     page += [f"## Claims\n\n{_HEADING} [claims.csv](claims.csv)\n", _claims(claims).markdown()]
-    tables = {"trials": trials, "curves": curves.round(4), "claims": claims.round(4)}
     return {
-        **{
-            f"{name}.csv": csv_text(list(table.columns), table.itertuples(index=False))
-            for name, table in tables.items()
-        },
+        "curves.csv": curves.round(4),
+        "claims.csv": claims.round(4),
         **{f"{each.name}.svg": _figure(curves, each) for each in EXPERIMENTS},
         PAGE: "\n".join(page),
     }
@@ -93,3 +77,6 @@ def _claims(claims: pd.DataFrame) -> Table:
     ]
     names = ["Claim", "Experiment", "Statistic", "Method", "Rival"]
     return Table([*names, "Difference", "95% interval", "Verdict"], rows)
+
+
+SAFETY_STUDY = Study(SAFETY, PAGE, SEEDS, _parts, _labelled, _files, _summary)

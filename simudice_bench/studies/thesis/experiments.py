@@ -6,7 +6,6 @@ from simudice_bench.studies.thesis.published import PUBLISHED_EPSILONS, PUBLISHE
 from simudice_bench.studies.thesis.variants import (
     FLAT_RATIOS,
     Q_LEARNING,
-    Variant,
     dyna_q,
     simudice,
     variant,
@@ -26,7 +25,7 @@ class Row:
     """One row of a figure: a panel for each epsilon, and in it a labelled curve for each agent."""
 
     env: str
-    curves: dict[str, Variant]
+    curves: dict[str, str]
     note: str = ""
     metric: str = "per_step_reward"
 
@@ -45,11 +44,11 @@ class Contrast:
 
     topic: str
     env: str
-    agent: Variant
-    baseline: Variant
+    agent: str
+    baseline: str
 
 
-def _formulas(scale_ratios: bool) -> dict[str, Variant]:
+def _formulas(scale_ratios: bool) -> dict[str, str]:
     formulas = {f"Formula {n}": simudice(formula=n, scale_ratios=scale_ratios) for n in (1, 2, 3)}
     return {**formulas, "Dyna-Q, all pairs": dyna_q("all"), "Dyna-Q, seen pairs": dyna_q("seen")}
 
@@ -149,7 +148,7 @@ CONTRASTS = tuple(
     for pair in pairs
 )
 
-Plan = dict[tuple[str, float], list[Variant]]  # the agents to fit at each (env, epsilon)
+Plan = dict[tuple[str, float], list[str]]  # the agents to fit at each (env, epsilon)
 
 
 def plan(

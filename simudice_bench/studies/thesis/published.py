@@ -24,7 +24,7 @@ PUBLISHED_VARIANTS = {  # by the file's columns
 def published_curves() -> pd.DataFrame:
     """Columns: env, epsilon, episodes, agent, published."""
     wide = pd.read_csv(Path(__file__).with_name("taxi_published.csv"))
-    wide = wide.rename(columns={column: each.spec for column, each in PUBLISHED_VARIANTS.items()})
+    wide = wide.rename(columns=PUBLISHED_VARIANTS)
     curves = wide.melt(["epsilon", "episodes"], var_name="agent", value_name="published")
     return curves.assign(env="taxi")
 

@@ -24,7 +24,7 @@ def figure_table(trials: pd.DataFrame, figure: Figure) -> pd.DataFrame:
     """Every point of a figure. `row` counts its rows of panels from 1."""
     lines = pd.DataFrame(
         [
-            (number, row.env, row.metric, epsilon, label, each.spec)
+            (number, row.env, row.metric, epsilon, label, each)
             for number, row in enumerate(figure.rows, 1)
             for epsilon in figure.epsilons
             for label, each in row.curves.items()
@@ -51,9 +51,9 @@ def differences_table(
     by_seed = _by_seed(trials, _CELL)
     means = dict(zip(by_seed.index, by_seed.to_numpy(), strict=True))
     differences = {
-        (each.topic, each.env, each.agent.spec, each.baseline.spec, metric, epsilon): (
-            means[metric, each.env, epsilon, each.agent.spec]
-            - means[metric, each.env, epsilon, each.baseline.spec]
+        (each.topic, each.env, each.agent, each.baseline, metric, epsilon): (
+            means[metric, each.env, epsilon, each.agent]
+            - means[metric, each.env, epsilon, each.baseline]
         )
         for each in contrasts
         for metric in METRICS
@@ -71,7 +71,7 @@ def sweep_table(differences: pd.DataFrame) -> pd.DataFrame:
     """Every point of the lambda plot: SimuDICE minus planning by counts alone."""
     points = pd.DataFrame(
         [
-            (number, env, metric, f"{ratios.capitalize()} ratios", lam, each.spec)
+            (number, env, metric, f"{ratios.capitalize()} ratios", lam, each)
             for number, (env, metric) in enumerate(SWEEP_ROWS, 1)
             for ratios, line in SWEEP.items()
             for lam, each in line.items()
