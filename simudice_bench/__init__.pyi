@@ -6,7 +6,6 @@ from .data.compact import compact as compact
 from .data.dataset import Dataset as Dataset
 from .data.episode import Episode as Episode
 from .data.exports import require_tianshou as require_tianshou
-from .data.generation import generate_dataset as generate_dataset
 from .data.loading import load_dataset as load_dataset
 from .data.model import EmpiricalModel as EmpiricalModel
 from .data.model import empirical_model as empirical_model
@@ -14,6 +13,7 @@ from .data.networks import network_inputs as network_inputs
 from .data.networks import seeded_torch as seeded_torch
 from .data.networks import torch_device as torch_device
 from .data.recipe import collect_dataset as collect_dataset
+from .data.recipe import generate_dataset as generate_dataset
 from .data.suites import SUITES as SUITES
 from .envs.arrays import env_from_arrays as env_from_arrays
 from .envs.environments import make_env as make_env

@@ -1,24 +1,17 @@
 """What the `datasets` commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
+import simudice_bench as sb
 from simudice_bench.data.suites import SUITES
 from simudice_bench.errors import BenchError, check_choice
 
-if TYPE_CHECKING:
-    from simudice_bench.data.dataset import Dataset
-
-Id = Annotated[str, typer.Argument(metavar="ID", help="For example simudice/taxi/eps40-v0.")]
 Ids = Annotated[list[str] | None, typer.Argument(metavar="ID", show_default=False)]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already there.")]
 Suite = Annotated[str | None, typer.Option(help=f"One of: {', '.join(SUITES)}.")]
-Episodes = Annotated[int | None, typer.Option(help="Only this many, as the harness draws them.")]
-Seed = Annotated[
-    int | None, typer.Option(help="Makes a drawn dataset, and picks --episodes.", show_default="0")
-]
 
 
 def chosen_ids(ids: list[str] | None, suite: str | None) -> list[str]:
@@ -30,5 +23,10 @@ def chosen_ids(ids: list[str] | None, suite: str | None) -> list[str]:
     return list(SUITES[suite])
 
 
-def report_written(data: "Dataset", place: Path) -> None:
+def given_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Leave out those that the user did not give, so that the library's defaults hold."""
+    return {name: value for name, value in options.items() if value not in (None, (), [])}
+
+
+def report_written(data: "sb.Dataset", place: Path) -> None:
     print(f"Wrote {data.n_episodes:,} episodes, {len(data):,} steps, to {place}.")

@@ -3,35 +3,25 @@
 import sys
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from simudice_bench.cli.dataset_options import (
-    Episodes,
-    Id,
-    Ids,
-    Overwrite,
-    Seed,
-    Suite,
-    chosen_ids,
-    report_written,
-)
+import simudice_bench as sb
+from simudice_bench.cli.dataset_options import Ids, Overwrite, Suite, chosen_ids, report_written
 from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
 from simudice_bench.cli.generate import generate
 from simudice_bench.cli.terminal import print_table
-from simudice_bench.data.suites import (
-    STANDARD_IDS,
-    SUITES,
-    describe_dataset,
-    is_drawn,
-    suite_of,
-)
+from simudice_bench.data.minari import store
+from simudice_bench.data.suites import STANDARD_IDS, SUITES, describe_dataset, is_drawn, suite_of
 from simudice_bench.errors import BenchError, check_choice, check_integer
 from simudice_bench.progress import spinner
 
-if TYPE_CHECKING:
-    from simudice_bench.data.dataset import Dataset
+Id = Annotated[str, typer.Argument(metavar="ID", help="For example simudice/taxi/eps40-v0.")]
+Episodes = Annotated[int | None, typer.Option(help="Only this many, as the harness draws them.")]
+Seed = Annotated[
+    int | None, typer.Option(help="Makes a drawn dataset, and picks --episodes.", show_default="0")
+]
 
 app = typer.Typer(help="List, inspect, generate, verify and export datasets.", no_args_is_help=True)
 
@@ -39,16 +29,15 @@ app = typer.Typer(help="List, inspect, generate, verify and export datasets.", n
 @app.command("list")
 def list_datasets(suite: Suite = None) -> None:
     """Show the datasets of every suite, and all others in the Minari store."""
-    from simudice_bench.data.minari.store import store_root, stored_ids
     from simudice_bench.report.tables import Cell, Table
 
-    ids = chosen_ids(None, suite) or dict.fromkeys([*chain(*SUITES.values()), *stored_ids()])
+    ids = chosen_ids(None, suite) or dict.fromkeys([*chain(*SUITES.values()), *store.stored_ids()])
     rows = [
         [Cell(each), Cell(suite_of(each) or ""), *(Cell(count, 0) for count in _counts(each))]
         for each in ids
     ]
     print_table(Table(["Dataset", "Suite", "Episodes", "Steps"], rows))
-    print(f"\nThe Minari store is {store_root()}.")
+    print(f"\nThe Minari store is {store.store_root()}.")
 
 
 @app.command()
@@ -60,7 +49,6 @@ def show(
 ) -> None:
     """Print a dataset's card: size, coverage, returns, recipe and checksum."""
     from simudice_bench.data.cards import card_rows, summarise
-    from simudice_bench.data.loading import load_dataset
     from simudice_bench.data.scoring import dataset_task
     from simudice_bench.data.sources import open_source
     from simudice_bench.report.tables import Cell, Table
@@ -71,7 +59,7 @@ def show(
             draw = open_source(dataset_id, real).draw(check_integer("seed", seed or 0))
             data, summary = draw.data, summarise(draw.data, draw.task, draw.behavior_return)
         else:
-            data, task = load_dataset(dataset_id), None
+            data, task = sb.load_dataset(dataset_id), None
             if seed is not None:
                 raise BenchError(f"{dataset_id} is the same for every seed. Drop --seed.")
             try:
@@ -99,13 +87,12 @@ def save(
     overwrite: Overwrite = False,
 ) -> None:
     """Put one seed's draw, or a sample of any dataset, in the Minari store."""
-    from simudice_bench.data.minari.store import dataset_folder
-    from simudice_bench.data.saving import check_free
+    from simudice_bench.data.saving import check_id_is_free
 
-    check_free(new_id, overwrite)
+    check_id_is_free(new_id, overwrite)
     with spinner(f"Writing {new_id}"):
         data = _load(dataset_id, episodes, seed).save(new_id, overwrite=overwrite)
-    report_written(data, dataset_folder(new_id))
+    report_written(data, store.dataset_folder(new_id))
 
 
 @app.command()
@@ -116,14 +103,13 @@ def verify(ids: Ids = None, suite: Suite = None) -> None:
     For a drawn dataset, seed 0 must give the task and the episodes that the leaderboard saw.
     """
     from simudice_bench.data.loading import check_known
-    from simudice_bench.data.minari.store import METADATA_KEY, stored_ids, stored_metadata
-    from simudice_bench.data.upkeep import verify_dataset
+    from simudice_bench.data.verification import verify_dataset
 
     chosen = chosen_ids(ids, suite)
     if not chosen:
-        metadata = {each: stored_metadata(each) for each in stored_ids()}
+        metadata = {each: store.stored_metadata(each) for each in store.stored_ids()}
         # One without readable metadata may be ours, and is damaged whoever wrote it.
-        ours = [each for each, held in metadata.items() if METADATA_KEY in held or not held]
+        ours = [each for each, held in metadata.items() if store.METADATA_KEY in held or not held]
         chosen = list(dict.fromkeys([*STANDARD_IDS, *ours]))
     for dataset_id in chosen:
         check_known(dataset_id)
@@ -167,11 +153,9 @@ def export(
     report_written(data, file)
 
 
-def _load(dataset_id: str, episodes: int | None, seed: int | None) -> "Dataset":
+def _load(dataset_id: str, episodes: int | None, seed: int | None) -> "sb.Dataset":
     """What a trial with this size and seed is given."""
-    from simudice_bench.data.loading import load_dataset
-
-    data = load_dataset(dataset_id, seed or 0)
+    data = sb.load_dataset(dataset_id, seed or 0)
     if episodes is not None:
         return data.sample(episodes, seed or 0)
     if seed is not None and not is_drawn(dataset_id):
@@ -184,8 +168,7 @@ def _load(dataset_id: str, episodes: int | None, seed: int | None) -> "Dataset":
 
 def _counts(dataset_id: str) -> list[str]:
     """Of episodes and of steps, without loading the dataset."""
-    from simudice_bench.data.drawn.pins import pins
-    from simudice_bench.data.minari.store import stored_metadata
+    from simudice_bench.data.drawn import pins
     from simudice_bench.data.standard import frozen_record
 
     if is_drawn(dataset_id):
@@ -194,5 +177,5 @@ def _counts(dataset_id: str) -> list[str]:
     if dataset_id in STANDARD_IDS:
         counts = map(frozen_record(dataset_id)["summary"].get, ("episodes", "steps"))
     else:
-        counts = map(stored_metadata(dataset_id).get, ("total_episodes", "total_steps"))
+        counts = map(store.stored_metadata(dataset_id).get, ("total_episodes", "total_steps"))
     return [f"{count:,}" if isinstance(count, int) else "?" for count in counts]

@@ -26,7 +26,12 @@ Horizon = Annotated[
 ]
 
 
-def open_env(name: str, items: list[str] | None = None) -> "gym.Env":
+def open_env_if_named(name: str | None, items: list[str] | None) -> "gym.Env | None":
+    """Make the environment of `--env` with the items of `--env-arg`."""
+    if name is None:
+        if items:
+            raise BenchError("--env-arg needs --env.")
+        return None
     from simudice_bench.envs.environments import make_env
     from simudice_bench.harness.loading import search_working_folder
     from simudice_bench.harness.specs import parse_value
@@ -40,9 +45,3 @@ def open_env(name: str, items: list[str] | None = None) -> "gym.Env":
             raise BenchError(f"Cannot read --env-arg {item!r}. Give each KEY=VALUE once.")
         arguments[key] = parse_value(text)
     return make_env(name, **arguments)
-
-
-def open_env_if_named(name: str | None, items: list[str] | None) -> "gym.Env | None":
-    if name is None and items:
-        raise BenchError("--env-arg needs --env.")
-    return None if name is None else open_env(name, items)

@@ -3,17 +3,15 @@
 import math
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import simudice_bench as sb
 from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env_if_named
 from simudice_bench.errors import BenchError
 from simudice_bench.files import json_text
 from simudice_bench.progress import spinner
-
-if TYPE_CHECKING:
-    from simudice_bench.data.dataset import Dataset
 
 
 def evaluate(
@@ -38,7 +36,6 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, at full precision.")] = False,
 ) -> None:
     """Score a policy that was trained anywhere, exactly."""
-    import simudice_bench as sb
     from simudice_bench.data.policy_file import read_policy
 
     if seed is not None and rollouts is None:
@@ -66,8 +63,7 @@ def evaluate(
         print(f"{name:<17}{'n/a' if value is None else format(value, 'z.7g')}")
 
 
-def _load(dataset_id: str) -> "Dataset":
-    from simudice_bench.data.loading import load_dataset
+def _load(dataset_id: str) -> "sb.Dataset":
     from simudice_bench.data.sources import open_source
 
     if not open_source(dataset_id).environment:
@@ -75,4 +71,4 @@ def _load(dataset_id: str) -> "Dataset":
             f"Each seed of {dataset_id} has another environment. Store the one that you trained "
             "on, with load_dataset(id, seed).save(new_id), and give the new id."
         )
-    return load_dataset(dataset_id)
+    return sb.load_dataset(dataset_id)

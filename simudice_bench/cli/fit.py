@@ -1,24 +1,22 @@
 """`simudice-bench fit`"""
 
 import re
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-from simudice_bench.cli import importing as logs
-from simudice_bench.cli.dataset_options import Overwrite
+import simudice_bench as sb
+from simudice_bench.cli.dataset_options import Overwrite, given_options
+from simudice_bench.cli.importing import open_log, print_summary, with_log_options
 from simudice_bench.cli.options import Agents
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
 
-if TYPE_CHECKING:
-    from simudice_bench.data.dataset import Dataset
-    from simudice_bench.logs.choice import Choice
 
-
+@with_log_options
 def fit(
-    context: typer.Context,
     source: Annotated[
         str, typer.Argument(metavar="DATASET_OR_FILE", help="A log file, or a dataset's id.")
     ],
@@ -27,19 +25,8 @@ def fit(
     ] = None,
     agents: Agents = None,
     seed: Annotated[int, typer.Option(help="Splits the episodes in two.")] = 0,
-    state: logs.State = None,
-    action: logs.Action = None,
-    reward: logs.Reward = None,
-    next_state: logs.NextState = None,
-    episode: logs.Episode = None,
-    step: logs.Step = None,
-    terminated: logs.Terminated = None,
-    truncated: logs.Truncated = None,
-    propensity: logs.Propensity = None,
-    last_row_terminates: logs.LastRowTerminates = False,
-    horizon: logs.Horizon = None,
-    encoding: logs.Encoding = "utf-8",
     overwrite: Overwrite = False,
+    **options: Any,
 ) -> None:
     """Find a policy for logged data, and estimate its return. No simulator is needed.
 
@@ -47,7 +34,6 @@ def fit(
     tabular agents and `behavior`, which copies the logged actions.
     """
     from simudice_bench.data.policy_file import policy_path, policy_table, write_policy
-    from simudice_bench.logs.select import select
 
     file = Path(source)
     if out is not None:
@@ -55,11 +41,11 @@ def fit(
             raise BenchError(f"--out {out} would replace the log itself. Use another name.")
         policy_path(out, overwrite)
     if file.is_file() or not re.search(r"-v\d+(\+\w+)?$", source):
-        data, log = logs.open_log(file, context.params)
+        data, log = open_log(file, options)
         headings = log.state_columns, " | ".join(map(str, log.columns["action"]))
     else:
-        data, headings = _open_dataset(source, context.params), ({}, "action")
-    choice = select(data, agents or None, seed)
+        data, headings = _open_dataset(source, options), ({}, "action")
+    choice = sb.select(data, agents or None, seed)
     _print_choice(choice)
     if out is None:
         print("Add --out policy.csv to write the policy.")
@@ -73,21 +59,17 @@ def fit(
     )
 
 
-def _open_dataset(dataset_id: str, options: dict) -> "Dataset":
-    from dataclasses import replace
-
-    from simudice_bench.data.loading import load_dataset
-
-    if logs.named_columns(options) or options["last_row_terminates"]:
-        raise BenchError(f"{dataset_id} is a dataset, not a file. Drop the options for columns.")
-    data = load_dataset(dataset_id)
+def _open_dataset(dataset_id: str, options: dict[str, Any]) -> "sb.Dataset":
+    if given_options(options).keys() - {"horizon"}:
+        raise BenchError(f"{dataset_id} is a dataset, not a file. Drop the options for files.")
+    data = sb.load_dataset(dataset_id)
     if options["horizon"] is not None:
         data = replace(data, horizon=options["horizon"])
-    logs.print_summary(dataset_id, data)
+    print_summary(dataset_id, data)
     return data
 
 
-def _print_choice(choice: "Choice") -> None:
+def _print_choice(choice: "sb.Choice") -> None:
     from simudice_bench.report.tables import Cell, Table
 
     def figure(value: float) -> Cell:

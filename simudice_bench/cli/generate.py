@@ -6,14 +6,24 @@ from typing import Annotated, Any
 
 import typer
 
-from simudice_bench.cli.dataset_options import Ids, Overwrite, Suite, chosen_ids, report_written
-from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env
+import simudice_bench as sb
+from simudice_bench.cli.dataset_options import (
+    Ids,
+    Overwrite,
+    Suite,
+    chosen_ids,
+    given_options,
+    report_written,
+)
+from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env_if_named
+from simudice_bench.data.minari.store import dataset_folder
 from simudice_bench.data.suites import STANDARD_IDS, SUITES, is_drawn
 from simudice_bench.errors import BenchError, suggestion
 from simudice_bench.progress import spinner
 
 
 def generate(
+    context: typer.Context,
     ids: Ids = None,
     env: Annotated[str | None, typer.Option(help=ENV_HELP)] = None,
     env_arguments: EnvArguments = None,
@@ -39,10 +49,6 @@ def generate(
         float | None, typer.Option(help="Stop learning once the behaviour scores this.")
     ] = None,
     suite: Suite = None,
-    freeze: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="Write frozen files or pins there instead."),
-    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Make a dataset of your own (ID --env ENV), or rebuild standard ones.
@@ -50,45 +56,30 @@ def generate(
     A standard dataset is rebuilt from its recipe, compared with its frozen copy and written to the
     Minari store. Without an ID or a suite, those are the paper suite's.
     """
-    recipe = {
-        "epsilon": epsilon,
-        "episodes": episodes,
-        "seed": seed,
-        "horizon": horizon,
-        "behavior": behavior,
-        "training_episodes": training_episodes,
-        "planning_steps": planning_steps,
-        "stop_at_score": stop_at_score,
-    }
-    options = {name: value for name, value in recipe.items() if value is not None}
+    options = given_options(context.params)
+    for name in ("ids", "env", "env_arguments", "suite", "overwrite"):
+        options.pop(name, None)
     chosen = chosen_ids(ids, suite) or list(SUITES["paper"])
-    if env is not None and len(chosen) == 1 and freeze is None:
-        _generate_own(chosen[0], open_env(env, env_arguments), options, overwrite)
+    if env is not None and len(chosen) == 1:
+        from simudice_bench.data.policy_file import read_policy
+
+        real: Any = open_env_if_named(env, env_arguments)
+        options["behavior"] = behavior and read_policy(behavior)
+        with spinner(f"Generating {chosen[0]}"):
+            data = sb.generate_dataset(chosen[0], real, **options, overwrite=overwrite)
+        report_written(data, dataset_folder(chosen[0]))
     elif env is not None or options or env_arguments:
         raise BenchError(
             "The standard datasets' recipes are fixed. For one of your own, give a single new id "
-            "and --env, without --suite or --freeze: datasets generate me/name-v0 --env taxi"
+            "and --env, without --suite: datasets generate me/name-v0 --env taxi"
         )
-    elif freeze is not None and all(map(is_drawn, chosen)):
-        _pin_drawn(chosen, freeze)
     else:
-        _generate_standard(chosen, freeze, overwrite)
+        _generate_standard(chosen, overwrite)
 
 
-def _generate_own(dataset_id: str, env: Any, options: dict[str, Any], overwrite: bool) -> None:
-    from simudice_bench.data.generation import generate_dataset
-    from simudice_bench.data.minari.store import dataset_folder
-    from simudice_bench.data.policy_file import read_policy
-
-    if "behavior" in options:
-        options["behavior"] = read_policy(options["behavior"])
-    with spinner(f"Generating {dataset_id}"):
-        data = generate_dataset(dataset_id, env, **options, overwrite=overwrite)
-    report_written(data, dataset_folder(dataset_id))
-
-
-def _generate_standard(ids: list[str], root: Path | None, overwrite: bool) -> None:
-    from simudice_bench.data import standard, upkeep
+def _generate_standard(ids: list[str], overwrite: bool) -> None:
+    from simudice_bench.data.standard import install_standard, read_frozen
+    from simudice_bench.data.verification import check_recipe
 
     for dataset_id in ids:
         if is_drawn(dataset_id):
@@ -101,34 +92,15 @@ def _generate_standard(ids: list[str], root: Path | None, overwrite: bool) -> No
                 f"{dataset_id} is not a standard dataset.{suggestion(dataset_id, STANDARD_IDS)} "
                 "To make one of your own, add --env."
             )
-        if root and (folder := standard.frozen_folder(dataset_id, root)).exists() and not overwrite:
-            raise BenchError(f"{folder} already exists. Use another folder, or add --overwrite.")
     failed = False
     for dataset_id in ids:
-        if root is None:
-            written = standard.install_standard(
-                standard.read_frozen(dataset_id), overwrite=overwrite
-            )
-            done = "written to the Minari store" if written else "already in the Minari store"
+        written = install_standard(read_frozen(dataset_id), overwrite=overwrite)
+        done = "written to the Minari store" if written else "already in the Minari store"
         try:
             with spinner(f"Rebuilding {dataset_id}"):
-                rebuilt = upkeep.rebuild_standard(dataset_id)
+                check_recipe(dataset_id)
+            print(f"{dataset_id}: rebuilt from its recipe, {done}.", flush=True)
         except BenchError as error:
-            print(f"{dataset_id}: {'not frozen' if root else done}. {error}", file=sys.stderr)
-            # Restoring a copy has succeeded even so.
-            failed |= root is not None or not overwrite
-            continue
-        if root is not None:
-            upkeep.freeze(rebuilt, root)
-            done = f"frozen in {root}"
-        print(f"{dataset_id}: rebuilt from its recipe, {done}.", flush=True)
+            print(f"{dataset_id}: {done}. {error}", file=sys.stderr)
+            failed = not overwrite  # Restoring a copy has succeeded even so.
     raise typer.Exit(1 if failed else 0)
-
-
-def _pin_drawn(ids: list[str], root: Path) -> None:
-    from simudice_bench.data.drawn.pins import write_pin
-    from simudice_bench.data.loading import load_dataset
-
-    for dataset_id in ids:
-        write_pin(load_dataset(dataset_id), root)
-        print(f"{dataset_id}: pinned in {root}.", flush=True)

@@ -1,87 +1,87 @@
 """`simudice-bench datasets import`, and the options for a log file, which `fit` takes too."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from simudice_bench.cli.dataset_options import Overwrite, report_written
-from simudice_bench.data.importing.columns import USUAL_NAMES
+import simudice_bench as sb
+from simudice_bench.cli.dataset_options import Overwrite, given_options, report_written
+from simudice_bench.data.minari.store import dataset_folder
 from simudice_bench.progress import spinner
 
 if TYPE_CHECKING:
-    from simudice_bench.data.dataset import Dataset
-    from simudice_bench.data.importing.log import Log
+    from simudice_bench.data.importing.log import ParsedLog
 
 
-def _column(text: str) -> Any:
-    return typer.Option(metavar="COLUMN", help=text, show_default=False)
+def _column(kind: Any, text: str) -> Any:
+    return Annotated[kind | None, typer.Option(metavar="COLUMN", help=text)]
 
 
-State = Annotated[list[str] | None, _column("The state. Repeat if it spans several columns.")]
-Action = Annotated[list[str] | None, _column("The action that was taken. May repeat.")]
-Reward = Annotated[str | None, _column("The reward for the step; more is better.")]
-NextState = Annotated[list[str] | None, _column("By default, the state of the next row.")]
-Episode = Annotated[list[str] | None, _column("Whose row it is: a customer, patient or run.")]
-Step = Annotated[str | None, _column("A number or date that orders an episode's rows.")]
-Terminated = Annotated[str | None, _column("Whether the episode ended for good with this step.")]
-Truncated = Annotated[str | None, _column("Whether the record was cut off after this step.")]
-Propensity = Annotated[str | None, _column("The probability with which the action was chosen.")]
-LastRowTerminates = Annotated[
-    bool,
-    typer.Option(
-        "--last-row-terminates", help="Every episode ends for good, unless marked as truncated."
-    ),
-]
-Horizon = Annotated[
-    int | None,
-    typer.Option(help="The steps that a return adds up.", show_default="from the episodes"),
-]
-Encoding = Annotated[str, typer.Option(help="Of a text file.")]
+LOG_OPTIONS = {
+    "state": _column(list[str], "The state. Repeat if it spans several columns."),
+    "action": _column(list[str], "The action that was taken. May repeat."),
+    "reward": _column(str, "The reward for the step; more is better."),
+    "next_state": _column(list[str], "By default, the state of the next row."),
+    "episode": _column(list[str], "Whose row it is: a customer, patient or run."),
+    "step": _column(str, "A number or date that orders an episode's rows."),
+    "terminated": _column(str, "Whether the episode ended for good with this step."),
+    "truncated": _column(str, "Whether the record was cut off after this step."),
+    "propensity": _column(str, "The probability with which the action was chosen."),
+    "last_row_terminates": Annotated[
+        bool | None,
+        typer.Option(
+            "--last-row-terminates", help="Every episode ends for good, unless marked as truncated."
+        ),
+    ],
+    "horizon": Annotated[
+        int | None,
+        typer.Option(help="The steps that a return adds up.", show_default="from the episodes"),
+    ],
+    "encoding": Annotated[str | None, typer.Option(help="Of a text file.", show_default="utf-8")],
+}
 
 
+def with_log_options(command: Any) -> Callable[..., None]:
+    """Make Typer fill a command's `**options` with `LOG_OPTIONS`. One that is not given is None."""
+    *parameters, _ = inspect.signature(command).parameters.values()
+    for name, annotation in LOG_OPTIONS.items():
+        keyword = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
+        parameters.append(keyword.replace(annotation=annotation))
+    command.__signature__ = inspect.Signature(parameters)
+    return command
+
+
+@with_log_options
 def import_log(
-    context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A .csv, .tsv, .parquet, .xlsx or .npz file.")],
     dataset_id: Annotated[str, typer.Argument(metavar="ID", help="For example me/visits-v0.")],
-    state: State = None,
-    action: Action = None,
-    reward: Reward = None,
-    next_state: NextState = None,
-    episode: Episode = None,
-    step: Step = None,
-    terminated: Terminated = None,
-    truncated: Truncated = None,
-    propensity: Propensity = None,
-    last_row_terminates: LastRowTerminates = False,
-    horizon: Horizon = None,
-    encoding: Encoding = "utf-8",
     overwrite: Overwrite = False,
+    **options: Any,
 ) -> None:
     """Store a log file of your own as a Minari dataset.
 
     The file has a row for each step. Columns with usual names, such as state, action, reward and
     next_state, or s, a, r and sp, need no option.
     """
-    from simudice_bench.data.minari.store import dataset_folder
-    from simudice_bench.data.saving import check_free
+    from simudice_bench.data.saving import check_id_is_free
 
-    check_free(dataset_id, overwrite)
-    data, _ = open_log(file, context.params)
+    check_id_is_free(dataset_id, overwrite)
+    data, _ = open_log(file, options)
     with spinner(f"Writing {data.n_episodes:,} episodes"):
         data.save(dataset_id, overwrite=overwrite)
     report_written(data, dataset_folder(dataset_id))
 
 
-def open_log(file: Path, options: dict[str, Any]) -> tuple["Dataset", "Log"]:
-    """Read a file with a command's options, and print how it was understood."""
+def open_log(file: Path, options: dict[str, Any]) -> tuple["sb.Dataset", "ParsedLog"]:
+    """Read a file with a command's options, and print what was made of it."""
     with spinner(f"Reading {file}"):
-        from simudice_bench.data.dataset import Dataset
         from simudice_bench.data.importing.files import read_log
 
-        settings = (options[name] for name in ("horizon", "last_row_terminates", "encoding"))
-        log = read_log(file, named_columns(options), *settings)
-        data = Dataset(**log.fields)
+        log = read_log(file, **given_options(options))
+        data = sb.Dataset(**log.fields)
     print_summary(str(file), data)
     roles = (
         f"{role.replace('_', ' ')} = {' + '.join(map(str, names))}"
@@ -93,11 +93,7 @@ def open_log(file: Path, options: dict[str, Any]) -> tuple["Dataset", "Log"]:
     return data, log
 
 
-def named_columns(options: dict[str, Any]) -> dict[str, Any]:
-    return {role: options[role] for role in USUAL_NAMES if options[role] not in (None, (), [])}
-
-
-def print_summary(name: str, data: "Dataset") -> None:
+def print_summary(name: str, data: "sb.Dataset") -> None:
     ended = int(data.terminated.sum())
     print(
         f"Read {name}: {data.n_episodes:,} episodes, {len(data):,} steps, {data.n_states:,} "

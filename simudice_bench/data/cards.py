@@ -60,13 +60,3 @@ def card_rows(data: Dataset, summary: dict[str, Any]) -> list[tuple[str, str]]:
         options = (f"{name}={value}" for name, value in recipe.items() if value is not None)
         rows.append(("Recipe", ", ".join(options)))
     return [*rows, ("Checksum", data.checksum)]
-
-
-def card(data: Dataset, summary: dict[str, Any]) -> str:
-    """The Markdown card of a standard dataset."""
-    rows = "".join(f"| {label} | {text} |\n" for label, text in card_rows(data, summary))
-    return (
-        f"# {data.origin.id}\n\n| | |\n|---|---|\n{rows}\n"
-        f'Load it with `simudice_bench.load_dataset("{data.origin.id}")`. '
-        "[The datasets page](../../../docs/datasets.md) explains the recipe.\n"
-    )

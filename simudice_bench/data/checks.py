@@ -1,13 +1,14 @@
-"""The checks that every dataset passes when it is built, since kernels trust its arrays."""
+"""Check a dataset's fields when it is built, since kernels trust its arrays."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from simudice_bench.errors import BenchError, check_integer
-from simudice_bench.limits import MAX_HORIZON, MAX_PAIRS, MAX_STEPS
+from simudice_bench.limits import MAX_EPISODES, MAX_HORIZON, MAX_PAIRS, MAX_STEPS
 
-STEP_COLUMNS = {
+STEP_ARRAYS = {
     "states": np.int64,
     "actions": np.int64,
     "rewards": np.float64,
@@ -15,11 +16,14 @@ STEP_COLUMNS = {
     "terminated": np.bool_,
     "truncated": np.bool_,
 }
-COLUMNS = {**STEP_COLUMNS, "episode_lengths": np.int64}
+ARRAYS = {**STEP_ARRAYS, "episode_lengths": np.int64}
 
 
-def checked_fields(given: dict[str, Any]) -> dict[str, Any]:
-    """A dataset's fields, checked and in their types. No array can be changed from outside."""
+def checked_copies(given: dict[str, Any]) -> dict[str, Any]:
+    """Check a dataset's fields, and return copies of them in their proper types.
+
+    Read-only arrays are copied too, since one may be a view of a frame that can still change.
+    """
     origin = given["origin"]
     name = origin.id or "The dataset"
     n_states = check_integer("n_states", given["n_states"], 1)
@@ -27,43 +31,45 @@ def checked_fields(given: dict[str, Any]) -> dict[str, Any]:
     check_integer("States x actions", n_states * n_actions, 1, MAX_PAIRS)
     horizon = check_integer(f"{name}'s horizon", given["horizon"], 1, MAX_HORIZON)
 
-    per_step = [*STEP_COLUMNS, *(["propensities"] if given["propensities"] is not None else [])]
-    arrays = {key: _numbers(f"{name}'s {key}", given[key]) for key in [*per_step, *COLUMNS]}
-    steps = _Steps(name, arrays["episode_lengths"], {key: arrays[key] for key in per_step})
+    per_step = [*STEP_ARRAYS, *(["propensities"] if given["propensities"] is not None else [])]
+    arrays = {key: _flat_numbers(f"{name}'s {key}", given[key]) for key in [*per_step, *ARRAYS]}
+    steps = _StepChecks(name, arrays["episode_lengths"], {key: arrays[key] for key in per_step})
     steps.check_range("state", arrays["states"], n_states, origin.first_state)
     steps.check_range("next state", arrays["next_states"], n_states, origin.first_state)
     steps.check_range("action", arrays["actions"], n_actions, origin.first_action)
     steps.check_values(arrays)
     arrays["truncated"] = (arrays["truncated"] == 1) | (steps.last & (arrays["terminated"] == 0))
 
-    checked = {key: _own(array, COLUMNS.get(key, np.float64)) for key, array in arrays.items()}
+    copies: dict[str, Any] = {key: np.array(arrays[key], ARRAYS.get(key, float)) for key in arrays}
     if given["features"] is not None:
-        checked["features"] = _own(_features(name, given["features"], n_states))
+        copies["features"] = _features(name, given["features"], n_states).copy()
     for key, size in (("state_labels", n_states), ("action_labels", n_actions)):
         if given[key] is not None:
-            checked[key] = _own(_labels(f"{name}'s {key}", given[key], size))
-    return {**checked, "n_states": n_states, "n_actions": n_actions, "horizon": horizon}
+            copies[key] = _labels(f"{name}'s {key}", given[key], size).copy()
+    # The task is shared, since it is large and its arrays were copied when it was made.
+    copies["origin"] = deepcopy(origin, {id(origin.task): origin.task})
+    return {**copies, "n_states": n_states, "n_actions": n_actions, "horizon": horizon}
 
 
-def read_only(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
-    return array
+def check_size(name: str, episodes: int, steps: int) -> None:
+    check_integer(f"The number of episodes in {name}", episodes, 0, MAX_EPISODES)
+    check_integer(f"The number of steps in {name}", steps, 0, MAX_STEPS)
 
 
-class _Steps:
-    """Names the episode and the step of the first bad value."""
+class _StepChecks:
+    """Each check names the episode and the step of the first bad value."""
 
-    def __init__(self, name: str, lengths: np.ndarray, columns: dict[str, np.ndarray]) -> None:
+    def __init__(self, name: str, lengths: np.ndarray, per_step: dict[str, np.ndarray]) -> None:
         if not len(lengths):
             raise BenchError(f"{name} has no episodes. Collect at least one.")
         if not ((lengths >= 1) & (lengths == np.floor(lengths))).all():
             raise BenchError(f"{name}'s episode_lengths must be whole numbers of at least 1.")
         total = lengths.sum(dtype=np.float64)  # which cannot overflow
-        for key, column in columns.items():
-            if len(column) != total:
+        for key, array in per_step.items():
+            if len(array) != total:
                 raise BenchError(
                     f"{name}'s episode_lengths add up to {total:,.0f} steps, but it has "
-                    f"{len(column):,} {key}. Give one value for each step."
+                    f"{len(array):,} {key}. Give one value for each step."
                 )
         check_integer(f"The number of steps in {name}", int(total), 1, MAX_STEPS)
         self.name, self.ends = name, lengths.cumsum(dtype=np.int64)
@@ -103,7 +109,7 @@ class _Steps:
             )
 
 
-def _numbers(name: str, values: Any) -> np.ndarray:
+def _flat_numbers(name: str, values: Any) -> np.ndarray:
     array = _as_array(name, values)
     if array.ndim != 1 or array.dtype.kind not in "biuf":
         raise BenchError(
@@ -137,8 +143,3 @@ def _as_array(name: str, values: Any) -> np.ndarray:
         return np.asarray(values)
     except (TypeError, ValueError) as error:
         raise BenchError(f"{name} must be an array ({error}).") from error
-
-
-def _own(array: np.ndarray, dtype: Any = None) -> np.ndarray:
-    """Read-only, and a copy unless it already was."""
-    return read_only(np.array(array, dtype, copy=array.flags.writeable or None, order="C"))

@@ -1,19 +1,18 @@
-"""A dataset, and what a user can do with one."""
+"""Define `Dataset`, with all that a user can do with one."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from simudice_bench.data import exports
-from simudice_bench.data.checks import STEP_COLUMNS
-from simudice_bench.data.columns import Columns
-from simudice_bench.data.episode import Episode, flatten_episodes
-from simudice_bench.data.importing.columns import ColumnNames
+from simudice_bench.data.checks import STEP_ARRAYS
+from simudice_bench.data.episode import Episode, join_episodes
+from simudice_bench.data.episode_arrays import EpisodeArrays
+from simudice_bench.data.importing.columns import LogOptions
 from simudice_bench.data.origin import Origin
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.seeding import stream
@@ -21,14 +20,19 @@ from simudice_bench.seeding import stream
 if TYPE_CHECKING:
     import gymnasium as gym
     import pandas as pd
-    from tianshou.data import ReplayBuffer
 
     from simudice_bench.envs.environments import EnvLike
     from simudice_bench.mdp.task import Task
 
 
-class Dataset(Columns):
-    """Whole episodes, one after another. The arrays are checked, and become read-only."""
+class Dataset(EpisodeArrays):
+    """A dataset holds whole episodes end to end, in checked, read-only copies of the arrays."""
+
+    to_d4rl = exports.to_d4rl
+    to_npz = exports.to_npz
+    to_pandas = exports.to_pandas
+    to_csv = exports.to_csv
+    to_tianshou = exports.to_tianshou
 
     @classmethod
     def from_episodes(
@@ -41,60 +45,36 @@ class Dataset(Columns):
     ) -> "Dataset":
         """Check episodes and join them. One that ends without a flag counts as truncated."""
         origin = origin or Origin()
-        columns = flatten_episodes(episodes, origin)
-        return cls(
-            **columns, n_states=n_states, n_actions=n_actions, horizon=horizon, origin=origin
-        )
+        arrays = join_episodes(episodes, origin)
+        return cls(**arrays, n_states=n_states, n_actions=n_actions, horizon=horizon, origin=origin)
 
     @classmethod
-    def from_frame(
-        cls,
-        frame: "pd.DataFrame",
-        *,
-        horizon: int | None = None,
-        last_row_terminates: bool = False,
-        **columns: Unpack[ColumnNames],
-    ) -> "Dataset":
-        """A log with a row for each step, whose states and actions may be any labels.
+    def from_frame(cls, frame: "pd.DataFrame", **options: Unpack[LogOptions]) -> "Dataset":
+        """Read a log with a row for each step, whose states and actions may be any labels.
 
         Name the columns with `state`, `action`, `reward`, `next_state`, `episode`, `step`,
-        `terminated`, `truncated` and `propensity`, unless they have usual names.
+        `terminated`, `truncated` and `propensity`, unless they have usual names. The other options
+        are `horizon` and `last_row_terminates`.
         """
-        from simudice_bench.data.importing.log import frame_rows, understand  # pandas is slow
+        from simudice_bench.data.importing.log import frame_rows, parse_log  # pandas is slow
 
-        log = understand(frame_rows(frame, columns), horizon, last_row_terminates)
-        return cls(**log.fields_with_warning())
+        return cls(**parse_log(frame_rows(frame, options), options).fields_with_warning())
 
     @classmethod
     def from_file(
-        cls,
-        path: str | PathLike,
-        *,
-        horizon: int | None = None,
-        last_row_terminates: bool = False,
-        encoding: str = "utf-8",
-        **columns: Unpack[ColumnNames],
+        cls, path: str | PathLike, *, encoding: str = "utf-8", **options: Unpack[LogOptions]
     ) -> "Dataset":
-        """`from_frame` for a CSV, TSV, Parquet or Excel file, or `from_d4rl` for a .npz file."""
+        """Read a CSV, TSV, Parquet or Excel file like `from_frame`, or a .npz like `from_d4rl`."""
         from simudice_bench.data.importing.files import read_log
 
-        log = read_log(path, columns, horizon, last_row_terminates, encoding)
-        return cls(**log.fields_with_warning())
+        return cls(**read_log(path, encoding, **options).fields_with_warning())
 
     @classmethod
-    def from_d4rl(
-        cls,
-        arrays: Any,
-        *,
-        horizon: int | None = None,
-        last_row_terminates: bool = False,
-        **columns: Unpack[ColumnNames],
-    ) -> "Dataset":
-        """`from_frame` for a dictionary of arrays, as D4RL has them, or for a Tianshou buffer."""
-        from simudice_bench.data.importing.arrays import understand_arrays
+    def from_d4rl(cls, arrays: Any, **options: Unpack[LogOptions]) -> "Dataset":
+        """Read D4RL's dictionary of arrays, or a Tianshou buffer, with `from_frame`'s options."""
+        from simudice_bench.data.importing.d4rl import parse_arrays
 
-        log = understand_arrays(arrays, columns, horizon, last_row_terminates)
-        return cls(**log.fields_with_warning())
+        return cls(**parse_arrays(arrays, options).fields_with_warning())
 
     def __repr__(self) -> str:
         name = f"{self.origin.id}: " if self.origin.id else ""
@@ -121,10 +101,10 @@ class Dataset(Columns):
         origin = self.origin
         if origin.reset_seeds is not None:
             origin = replace(origin, reset_seeds=origin.reset_seeds[episodes])
-        columns = {name: getattr(self, name).take(rows) for name in STEP_COLUMNS}
+        arrays = {name: getattr(self, name).take(rows) for name in STEP_ARRAYS}
         if self.propensities is not None:
-            columns["propensities"] = self.propensities[rows]
-        return self.altered(**columns, episode_lengths=lengths, origin=origin)
+            arrays["propensities"] = self.propensities[rows]
+        return self.altered(**arrays, episode_lengths=lengths, origin=origin)
 
     def anonymous(self) -> "Dataset":
         """What an agent may see: the episodes, the sizes of the spaces, horizon and features."""
@@ -158,35 +138,3 @@ class Dataset(Columns):
         from simudice_bench.data.saving import save_dataset  # Minari is slow to import
 
         return save_dataset(self, dataset_id, env, overwrite)
-
-    def to_d4rl(self, *, one_hot: bool = False, features: bool = True) -> dict[str, Any]:
-        """D4RL's arrays, with `n_states` and `n_actions`. No step is both terminal and timeout.
-
-        An observation is the state's `features` where the dataset has them, and else its number.
-        """
-        return exports.to_d4rl(self, one_hot, features)
-
-    def to_npz(
-        self,
-        path: str | PathLike,
-        *,
-        one_hot: bool = False,
-        features: bool = True,
-        overwrite: bool = False,
-    ) -> Path:
-        """Write `to_d4rl` to a compressed file for `numpy.load`."""
-        return exports.to_npz(self, path, one_hot, features, overwrite)
-
-    def to_pandas(self) -> "pd.DataFrame":
-        """One row for each step, with Gymnasium's two flags."""
-        return exports.to_pandas(self)
-
-    def to_csv(self, path: str | PathLike, *, overwrite: bool = False) -> Path:
-        """Write `to_pandas` to a file."""
-        return exports.to_csv(self, path, overwrite)
-
-    def to_tianshou(
-        self, *, seed: int = 0, one_hot: bool = False, features: bool = True
-    ) -> "ReplayBuffer":
-        """A full Tianshou buffer, whose draws depend on `seed` alone."""
-        return exports.to_tianshou(self, seed, one_hot, features)

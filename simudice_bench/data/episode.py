@@ -1,18 +1,17 @@
-"""One episode, and joining episodes into the columns of a dataset."""
+"""Define an episode, and join episodes into the arrays of a dataset."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from simudice_bench.data.checks import read_only
+from simudice_bench.data.checks import check_size
 from simudice_bench.data.origin import Origin
-from simudice_bench.errors import BenchError, check_integer
-from simudice_bench.limits import MAX_EPISODES, MAX_STEPS
+from simudice_bench.errors import BenchError
 
 
 class Episode(NamedTuple):
-    """T steps, as arrays or lists."""
+    """An episode holds T steps, as arrays or lists."""
 
     observations: Any  # (T + 1,)
     actions: Any  # (T,), as are the rest
@@ -21,23 +20,22 @@ class Episode(NamedTuple):
     truncated: Any
 
 
-def flatten_episodes(episodes: Iterable[Episode], origin: Origin) -> dict[str, Any]:
-    """The columns of a `Dataset`, with states and actions renumbered from 0."""
+def join_episodes(episodes: Iterable[Episode], origin: Origin) -> dict[str, Any]:
+    """Return the arrays of a `Dataset`, with states and actions renumbered from 0."""
     name = origin.id or "The dataset"
     shaped = []
     n_steps = 0
     for index, episode in enumerate(episodes):
         shaped.append(_shaped(episode, f"{name}, episode {index}"))
         n_steps += len(shaped[-1].actions)
-        if index >= MAX_EPISODES or n_steps > MAX_STEPS:
-            check_size(name, index + 1, n_steps)
+        check_size(name, index + 1, n_steps)
     if not shaped:
         raise BenchError(f"{name} has no episodes. Collect at least one.")
     lengths = np.array([len(episode.actions) for episode in shaped])
     joined = Episode(*map(np.concatenate, zip(*shaped, strict=True)))
     positions = np.arange(n_steps) + np.repeat(np.arange(len(lengths)), lengths)
     observations = joined.observations - np.int64(origin.first_state)
-    columns = {
+    return {
         "states": observations[positions],
         "actions": joined.actions - np.int64(origin.first_action),
         "rewards": joined.rewards,
@@ -46,12 +44,6 @@ def flatten_episodes(episodes: Iterable[Episode], origin: Origin) -> dict[str, A
         "truncated": joined.truncated,
         "episode_lengths": lengths,
     }
-    return {key: read_only(column) for key, column in columns.items()}  # so none is copied again
-
-
-def check_size(name: str, episodes: int, steps: int) -> None:
-    check_integer(f"The number of episodes in {name}", episodes, 0, MAX_EPISODES)
-    check_integer(f"The number of steps in {name}", steps, 0, MAX_STEPS)
 
 
 def _shaped(episode: Episode, where: str) -> Episode:

@@ -1,17 +1,16 @@
-"""A dataset in the forms that other libraries take. `Dataset` has a method for each."""
+"""Copy a dataset into the forms that other libraries take. Each `to_` is a method of `Dataset`."""
 
 from __future__ import annotations
 
 import importlib
 import io
-from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simudice_bench.data.columns import Columns
+from simudice_bench.data.episode_arrays import EpisodeArrays
 from simudice_bench.errors import BenchError, check_integer, missing_extra
 from simudice_bench.files import write_atomically
 from simudice_bench.limits import MAX_OBSERVATION_BYTES
@@ -24,7 +23,11 @@ if TYPE_CHECKING:
 SEED_LIMIT = 2**32  # Tianshou samples with NumPy's RandomState
 
 
-def to_d4rl(data: Columns, one_hot: bool, features: bool) -> dict[str, Any]:
+def to_d4rl(data: EpisodeArrays, *, one_hot: bool = False, features: bool = True) -> dict[str, Any]:
+    """Return D4RL's arrays, with `n_states` and `n_actions`. No step is terminal and timeout.
+
+    An observation is the state's `features` where the dataset has them, and else its number.
+    """
     observations, next_observations, numbers = _observations(data, one_hot, features)
     return {
         "observations": observations,
@@ -43,17 +46,23 @@ def to_d4rl(data: Columns, one_hot: bool, features: bool) -> dict[str, Any]:
 
 
 def to_npz(
-    data: Columns, path: str | PathLike, one_hot: bool, features: bool, overwrite: bool
+    data: EpisodeArrays,
+    path: str | PathLike,
+    *,
+    one_hot: bool = False,
+    features: bool = True,
+    overwrite: bool = False,
 ) -> Path:
-    path = free_path(path, overwrite)
+    """Write `to_d4rl` to a compressed file for `numpy.load`."""
+    path = writable_path(path, overwrite)
     content = io.BytesIO()
-    np.savez_compressed(content, **to_d4rl(data, one_hot, features))
+    np.savez_compressed(content, **to_d4rl(data, one_hot=one_hot, features=features))
     write_atomically(path, content.getvalue())
     return path
 
 
-def to_pandas(data: Columns, spell: Callable[[str], str] = str) -> pd.DataFrame:
-    """`spell` writes each text label."""
+def to_pandas(data: EpisodeArrays) -> pd.DataFrame:
+    """Return a row for each step, with Gymnasium's two flags."""
     import pandas as pd
 
     labelled = {}
@@ -63,9 +72,8 @@ def to_pandas(data: Columns, spell: Callable[[str], str] = str) -> pd.DataFrame:
         ("next_state_label", data.state_labels, data.next_states),
     ):
         if labels is not None:
-            if (labels := plain_labels(labels)).dtype.kind == "U":
-                labels = np.array(list(map(spell, labels.tolist())), object)
-            labelled[name] = labels[numbers]
+            plain = plain_labels(labels)
+            labelled[name] = (plain.astype(object) if plain.dtype.kind == "U" else plain)[numbers]
     return pd.DataFrame(
         {
             "episode": data.episode_ids,
@@ -83,13 +91,20 @@ def to_pandas(data: Columns, spell: Callable[[str], str] = str) -> pd.DataFrame:
     )
 
 
-def to_csv(data: Columns, path: str | PathLike, overwrite: bool) -> Path:
-    path = free_path(path, overwrite)
-    write_atomically(path, to_pandas(data, as_cell).to_csv(index=False, lineterminator="\n"))
+def to_csv(data: EpisodeArrays, path: str | PathLike, *, overwrite: bool = False) -> Path:
+    """Write `to_pandas` to a file, in which no label runs as a spreadsheet's formula."""
+    path = writable_path(path, overwrite)
+    texts = {name: each for name, each in _tables(data).items() if each.dtype.kind == "U"}
+    cells = {name: np.array(list(map(as_cell, labels))) for name, labels in texts.items()}
+    frame = to_pandas(data.altered(**cells))
+    write_atomically(path, frame.to_csv(index=False, lineterminator="\n"))
     return path
 
 
-def to_tianshou(data: Columns, seed: int, one_hot: bool, features: bool) -> ReplayBuffer:
+def to_tianshou(
+    data: EpisodeArrays, *, seed: int = 0, one_hot: bool = False, features: bool = True
+) -> ReplayBuffer:
+    """Return a full Tianshou buffer, whose draws depend on `seed` alone."""
     seed = check_integer("seed", seed, 0, SEED_LIMIT - 1)
     require_tianshou()
     from tianshou.data import Batch, ReplayBuffer
@@ -122,7 +137,7 @@ def require_tianshou() -> None:
         raise missing_extra("This", "tianshou", error) from error
 
 
-def free_path(path: str | PathLike, overwrite: bool) -> Path:
+def writable_path(path: str | PathLike, overwrite: bool) -> Path:
     """Refuse to replace a folder, or a file without being asked."""
     path = Path(path)
     if path.is_dir():
@@ -140,16 +155,16 @@ def plain_labels(labels: np.ndarray) -> np.ndarray:
     return np.array(list(map(str, labels))) if labels.dtype.kind == "O" else labels.copy()
 
 
-def _sizes(data: Columns) -> dict[str, int]:
+def _sizes(data: EpisodeArrays) -> dict[str, int]:
     """Every export carries these, since the data need not hold every state or action."""
     return {"n_states": data.n_states, "n_actions": data.n_actions, "horizon": data.horizon}
 
 
-def _propensities(data: Columns, name: str) -> dict[str, np.ndarray]:
+def _propensities(data: EpisodeArrays, name: str) -> dict[str, np.ndarray]:
     return {} if data.propensities is None else {name: data.propensities.copy()}
 
 
-def _tables(data: Columns) -> dict[str, np.ndarray]:
+def _tables(data: EpisodeArrays) -> dict[str, np.ndarray]:
     """What the state and action numbers stand for."""
     labels = {"state_labels": data.state_labels, "action_labels": data.action_labels}
     tables = {name: plain_labels(each) for name, each in labels.items() if each is not None}
@@ -157,7 +172,7 @@ def _tables(data: Columns) -> dict[str, np.ndarray]:
 
 
 def _observations(
-    data: Columns, one_hot: bool, features: bool
+    data: EpisodeArrays, one_hot: bool, features: bool
 ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
     """Observations, next observations and, beside features, which may repeat, the state numbers."""
     numbers = {"states": data.states.copy(), "next_states": data.next_states.copy()}
@@ -173,7 +188,7 @@ def _observations(
     return numbers["states"], numbers["next_states"], {}
 
 
-def _check_size(data: Columns, what: str, bytes_each: int) -> None:
+def _check_size(data: EpisodeArrays, what: str, bytes_each: int) -> None:
     if (size := 2 * len(data) * bytes_each) > MAX_OBSERVATION_BYTES:
         raise BenchError(
             f"{what} for {len(data):,} steps and {data.n_states:,} states take "

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from simudice_bench.data.checks import COLUMNS
-from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.checks import ARRAYS
+from simudice_bench.data.episode_arrays import EpisodeArrays
 from simudice_bench.data.origin import Origin
 from simudice_bench.data.packing import PREFIX, pack_extras, unpack_extras
 from simudice_bench.files import write_atomically
 
 # Every state but an episode's first is the step before's next state.
-_STORED = [name for name in COLUMNS if name != "states"]
+_STORED = [name for name in ARRAYS if name != "states"]
 
 
-def write_flat(path: Path, data: Dataset, stamp: str = "", *, compress: bool = False) -> None:
+def write_flat(path: Path, data: EpisodeArrays, stamp: str = "", *, compress: bool = False) -> None:
     origin = {name: value for name, value in vars(data.origin).items() if name != "task"}
     arrays: dict[str, Any] = {k: v for k, v in origin.items() if isinstance(v, np.ndarray)}
     header = {
@@ -36,8 +36,8 @@ def write_flat(path: Path, data: Dataset, stamp: str = "", *, compress: bool = F
     write_atomically(path, buffer.getvalue())
 
 
-def read_flat(path: Path, stamp: str = "") -> Dataset | None:
-    """The dataset, or None if the file is missing, damaged or has another stamp."""
+def read_flat(path: Path, stamp: str = "") -> dict[str, Any] | None:
+    """Return a dataset's fields, or None if the file is missing, damaged or has another stamp."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes())
@@ -46,14 +46,11 @@ def read_flat(path: Path, stamp: str = "") -> Dataset | None:
             extras = unpack_extras(archive)
             names = [name for name in archive if name != "header" and not name.startswith(PREFIX)]
             arrays = {name: archive[name] for name in names}
-        starts = arrays.pop("initial_states")
-        columns: dict[str, Any] = {
-            name: np.asarray(arrays.pop(name), COLUMNS[name]) for name in _STORED
-        }
-        lengths = columns["episode_lengths"]
-        columns["states"] = np.roll(columns["next_states"], 1)
-        columns["states"][lengths.cumsum() - lengths] = starts
-        origin = Origin(**header["origin"], **arrays, task=extras.pop("task", None))
-        return Dataset.unchecked(**columns, **header["sizes"], **extras, origin=origin)
+        fields: dict[str, Any] = {key: np.asarray(arrays.pop(key), ARRAYS[key]) for key in _STORED}
+        lengths = fields["episode_lengths"]
+        fields["states"] = np.roll(fields["next_states"], 1)
+        fields["states"][lengths.cumsum() - lengths] = arrays.pop("initial_states")
+        fields["origin"] = Origin(**header["origin"], **arrays, task=extras.pop("task", None))
+        return fields | header["sizes"] | extras
     except Exception:  # zipfile, zlib and NumPy each have their own errors for a damaged file
         return None

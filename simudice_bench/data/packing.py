@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simudice_bench.data.columns import Columns
+from simudice_bench.data.episode_arrays import EpisodeArrays
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.soundness import check_task
 from simudice_bench.mdp.table import Table
@@ -17,7 +17,7 @@ EXTRAS = "features", "propensities", "state_labels", "action_labels"
 PREFIX = "extras"  # the entry that holds the JSON, and the start of the others' names
 
 
-def pack_extras(data: Columns) -> dict[str, Any]:
+def pack_extras(data: EpisodeArrays) -> dict[str, Any]:
     """Entries for an `.npz` file; none if there is nothing to keep.
 
     The task is kept only where no registered environment would give it again.

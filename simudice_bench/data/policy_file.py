@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simudice_bench.data.columns import Columns
-from simudice_bench.data.exports import free_path, plain_labels
+from simudice_bench.data.episode_arrays import EpisodeArrays
+from simudice_bench.data.exports import plain_labels, writable_path
 from simudice_bench.errors import BenchError, check_choice
 from simudice_bench.files import write_atomically
 from simudice_bench.spreadsheet import csv_text
@@ -23,7 +23,7 @@ DECIMALS = 9  # so that a row of probabilities still sums to 1
 
 def policy_table(
     policy: np.ndarray,
-    data: Columns,
+    data: EpisodeArrays,
     state_columns: dict[str, np.ndarray] | None = None,
     action_column: str = "action",
 ) -> "pd.DataFrame":
@@ -60,7 +60,7 @@ def policy_table(
 def policy_path(path: str | PathLike, overwrite: bool) -> Path:
     """Refuse a name that a policy cannot be written under, before any work is spent on it."""
     check_choice("type of policy file", Path(path).suffix.lower(), (".csv", ".npy"))
-    return free_path(path, overwrite)
+    return writable_path(path, overwrite)
 
 
 def write_policy(path: Path, policy: np.ndarray, table: "pd.DataFrame") -> None:

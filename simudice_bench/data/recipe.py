@@ -1,4 +1,4 @@
-"""How a dataset is made, and making it in memory."""
+"""Make a dataset from a recipe: train a behaviour, and log its episodes."""
 
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
@@ -11,6 +11,8 @@ from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.env_spec import describe_env
 from simudice_bench.data.episode import Episode
 from simudice_bench.data.origin import Origin
+from simudice_bench.data.suites import STANDARD_OPTIONS
+from simudice_bench.envs.collected import Collected, follow
 from simudice_bench.envs.environments import EnvLike, env_spaces, make_env
 from simudice_bench.envs.reading import steps_by_its_table
 from simudice_bench.envs.stepping import Played, play
@@ -18,6 +20,7 @@ from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_choice, check_integer, check_number
 from simudice_bench.limits import MAX_EPISODES, MAX_PLANNING_STEPS, MAX_STEPS
 from simudice_bench.mdp.policy import as_policy, greedy_policy, with_exploration
+from simudice_bench.mdp.task import Task
 from simudice_bench.seeding import array_checksum, stream
 
 FORECAST_FROM = 100_000  # steps; enough to tell that the rest would pass the limit
@@ -25,31 +28,44 @@ FORECAST_FROM = 100_000  # steps; enough to tell that the rest would pass the li
 
 @dataclass(frozen=True)
 class Recipe:
-    epsilon: float | None = None  # 0.1 on a learned behaviour, 0 on a given one
+    """These are the options of `collect_dataset` and `generate_dataset`."""
+
+    epsilon: float | None = None  # of uniform actions: 0.1 if the behaviour is learned, else 0
     episodes: int = 1_000
     seed: int = 0
     horizon: int | None = None
     training_episodes: int = 10_000
-    planning_steps: int = 0
+    planning_steps: int = 0  # Above 0, Dyna-Q trains the behaviour in place of Q-learning.
     stop_at_score: float | None = None
 
     def __post_init__(self) -> None:
-        # Stored as plain Python numbers: a NumPy scalar corrupts Minari's metadata.
-        checked: dict[str, Any] = {
-            "episodes": check_integer("episodes", self.episodes, 1, MAX_EPISODES),
-            "seed": check_integer("seed", self.seed),
-            "training_episodes": check_integer(
-                "training_episodes", self.training_episodes, 0, 100 * MAX_EPISODES
-            ),
-            "planning_steps": check_integer(
-                "planning_steps", self.planning_steps, 0, MAX_PLANNING_STEPS
-            ),
-        }
-        if self.epsilon is not None:
-            checked["epsilon"] = check_number("epsilon", self.epsilon, 0, 1)
-        if self.stop_at_score is not None:
-            checked["stop_at_score"] = check_number("stop_at_score", self.stop_at_score, 0, 100)
-        vars(self).update(checked)
+        # They become plain Python numbers, since a NumPy scalar corrupts Minari's metadata.
+        given = vars(self)
+        for name, low, high in (
+            ("episodes", 1, MAX_EPISODES),
+            ("seed", 0, None),
+            ("training_episodes", 0, 100 * MAX_EPISODES),
+            ("planning_steps", 0, MAX_PLANNING_STEPS),
+        ):
+            given[name] = check_integer(name, given[name], low, high)
+        for name, high in (("epsilon", 1), ("stop_at_score", 100)):
+            if given[name] is not None:
+                given[name] = check_number(name, given[name], 0, high)
+
+    def train(self, task: Task) -> np.ndarray:
+        return train_behavior(
+            task, self.training_episodes, self.planning_steps, self.seed, self.stop_at_score
+        )
+
+
+def generate_dataset(
+    dataset_id: str, env: EnvLike, *, overwrite: bool = False, **options: Any
+) -> Dataset:
+    """Collect episodes as `collect_dataset` does, with its options, and store them under an id."""
+    from simudice_bench.data.saving import check_id_is_free  # Minari is slow to import.
+
+    check_id_is_free(dataset_id, overwrite)
+    return collect_dataset(env, **options).save(dataset_id, overwrite=overwrite)
 
 
 def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Dataset:
@@ -72,9 +88,7 @@ def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Da
     epsilon = usual_epsilon if recipe.epsilon is None else recipe.epsilon
     recipe = replace(recipe, epsilon=epsilon, horizon=task.horizon)
     if behavior is None:
-        q = train_behavior(
-            task, recipe.training_episodes, recipe.planning_steps, recipe.seed, recipe.stop_at_score
-        )
+        q = recipe.train(task)
         policy = greedy_policy(q, epsilon)
     else:
         q, policy = None, with_exploration(as_policy(behavior, *shape, task.horizon), epsilon)
@@ -107,6 +121,13 @@ def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Da
         task=task,
     )
     return data.altered(origin=origin)
+
+
+def collect_fresh(env: str, kind: str, episodes: int, rng: np.random.Generator) -> Collected:
+    """Follow a standard recipe with a new seed, sampling from the table in place of stepping."""
+    task, options = make_task(env), STANDARD_OPTIONS[kind]
+    q = Recipe(**options, seed=int(rng.random() * 2**53)).train(task)
+    return follow(task, greedy_policy(q, options["epsilon"]), episodes, rng)
 
 
 def collection_stream(seed: int, policy: np.ndarray) -> np.random.Generator:

@@ -5,9 +5,9 @@ import warnings
 import gymnasium as gym
 import numpy as np
 
-from simudice_bench.data.columns import Columns
 from simudice_bench.data.env_spec import rebuild_env
-from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
+from simudice_bench.data.episode_arrays import EpisodeArrays
+from simudice_bench.data.suites import STANDARD_IDS, id_parts
 from simudice_bench.envs.consistency import describe_step, match_outcomes
 from simudice_bench.envs.environments import HORIZON, EnvLike, make_env, time_limit
 from simudice_bench.envs.tasks import evaluate, make_task
@@ -17,7 +17,7 @@ from simudice_bench.mdp.task import Task
 _FIX = "Pass the environment that it was collected in, with env= (--env)."
 
 
-def dataset_task(data: Columns, env: EnvLike | None = None) -> Task:
+def dataset_task(data: EpisodeArrays, env: EnvLike | None = None) -> Task:
     """The task of the caller's environment, or else of the dataset's own."""
     origin = data.origin
     name = origin.id or "The dataset"
@@ -38,7 +38,7 @@ def dataset_task(data: Columns, env: EnvLike | None = None) -> Task:
     return task
 
 
-def dataset_env(data: Columns) -> gym.Env:
+def dataset_env(data: EpisodeArrays) -> gym.Env:
     """Gymnasium's environment where the dataset names one, or else one over its table."""
     origin = data.origin
     if origin.task and not origin.env_spec:
@@ -46,7 +46,7 @@ def dataset_env(data: Columns) -> gym.Env:
     return make_env(_named_env(data))
 
 
-def _horizon(data: Columns, env: EnvLike) -> int | None:
+def _horizon(data: EpisodeArrays, env: EnvLike) -> int | None:
     """The dataset's where it was stated; None leaves it to the environment."""
     origin = data.origin
     if origin.task or origin.table_checksum or (origin.env_spec or {}).get("max_episode_steps"):
@@ -54,7 +54,7 @@ def _horizon(data: Columns, env: EnvLike) -> int | None:
     return None if data.horizon == HORIZON or time_limit(make_env(env)) else data.horizon
 
 
-def _odds_fault(data: Columns, task: Task, outcomes: np.ndarray) -> str | None:
+def _odds_fault(data: EpisodeArrays, task: Task, outcomes: np.ndarray) -> str | None:
     table = task.table
     if len(table.next_states) < len(table.offsets) and not table.reward_noise:
         return None  # nothing is left to chance
@@ -63,10 +63,10 @@ def _odds_fault(data: Columns, task: Task, outcomes: np.ndarray) -> str | None:
     return odds_fault(table, outcomes, data.rewards)
 
 
-def _named_env(data: Columns) -> str | gym.Env:
+def _named_env(data: EpisodeArrays) -> str | gym.Env:
     origin = data.origin
     if origin.id in STANDARD_IDS:
-        return standard_recipe(str(origin.id))[0]
+        return id_parts(str(origin.id))[0]
     try:
         return rebuild_env(origin.env_spec)
     except BenchError as error:
@@ -74,14 +74,14 @@ def _named_env(data: Columns) -> str | gym.Env:
         raise BenchError(f"{name} cannot be scored: {error}. {_FIX}") from error
 
 
-def behavior_return(data: Columns, task: Task) -> float:
+def behavior_return(data: EpisodeArrays, task: Task) -> float:
     """Exact where the behaviour is stored; otherwise the episodes' mean within the horizon."""
     if data.origin.behavior is not None:
         return evaluate(data.origin.behavior, task).expected_return
     return float(data.rewards[data.steps < task.horizon].sum() / data.n_episodes)
 
 
-def _check_steps(data: Columns, task: Task, name: str) -> np.ndarray | None:
+def _check_steps(data: EpisodeArrays, task: Task, name: str) -> np.ndarray | None:
     """Refuse an impossible step. Returns each step's outcome in the table, unless it is hidden."""
     table, origin = task.table, data.origin
     if (data.n_states, data.n_actions) != (task.n_states, table.n_actions):

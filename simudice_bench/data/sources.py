@@ -1,6 +1,7 @@
-"""Opening the source of a dataset's id, or of a dataset in memory."""
+"""Open the source of a dataset's id, or of a dataset in memory. This writes no Minari dataset."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.drawn import open_drawn
 from simudice_bench.data.draws import Draw, Source
-from simudice_bench.data.loading import check_known, load_dataset
+from simudice_bench.data.loading import check_known, read_fixed
 from simudice_bench.data.minari.store import is_stored
+from simudice_bench.data.standard import frozen_record, read_frozen
 from simudice_bench.data.suites import FRESH, STANDARD_IDS, is_drawn
 from simudice_bench.errors import BenchError
 from simudice_bench.seeding import array_checksum
@@ -19,21 +21,21 @@ __all__ = ["Draw", "FrozenSource", "Source", "open_source"]
 
 @dataclass(frozen=True, eq=False)
 class FrozenSource:
-    """The same task and episodes for every seed, which only orders them."""
+    """Every seed gets the same task and episodes, and only orders them."""
 
     id: str
     checksum: str
     environment: str
     horizon: int
     n_episodes: int
-    only: Draw
+    held: Draw | None = None  # None for a standard dataset, which each process reads for itself.
 
     def draw(self, seed: int) -> Draw:
-        return self.only
+        return self.held or _standard_draw(self.id)
 
 
 def open_source(dataset: str | Dataset, env: Any = None, *, fresh: bool = False) -> Source:
-    """The source of an id or of a dataset, checked against its own environment or against `env`.
+    """Open an id or a dataset, and check it against its own environment or against `env`.
 
     With `fresh`, each seed of a standard dataset collects anew, as those of a drawn one always do.
     """
@@ -52,20 +54,35 @@ def open_source(dataset: str | Dataset, env: Any = None, *, fresh: bool = False)
             f"{name} is not a standard dataset, so it cannot be collected anew. "
             "Drop fresh=True (--fresh)."
         )
+    if dataset in STANDARD_IDS and env is None:
+        record = frozen_record(name)
+        checksums = record["checksums"]["episodes"], record["checksums"]["environment"]
+        sizes = record["summary"]["horizon"], record["summary"]["episodes"]
+        return FrozenSource(name, *checksums, *sizes)
+    data = dataset if isinstance(dataset, Dataset) else read_fixed(name)
+    draw = _checked_draw(data, env)
+    checksum = data.checksum if data.features is None else _contents(data)
+    task = draw.task
+    return FrozenSource(name, checksum, task.table.checksum, task.horizon, data.n_episodes, draw)
+
+
+@cache
+def _standard_draw(dataset_id: str) -> Draw:
+    return _checked_draw(read_frozen(dataset_id), None)
+
+
+def _checked_draw(data: Dataset, env: Any) -> Draw:
     from simudice_bench.data.scoring import behavior_return, dataset_task  # slow to import
 
-    data = dataset if isinstance(dataset, Dataset) else load_dataset(name)
     task = dataset_task(data, env)
-    only = Draw(task, data.altered(horizon=task.horizon), behavior_return(data, task))
-    checksum = data.checksum if data.features is None else _contents(data)
-    return FrozenSource(name, checksum, task.table.checksum, task.horizon, data.n_episodes, only)
+    return Draw(task, data.altered(horizon=task.horizon), behavior_return(data, task))
 
 
 def _name(data: Dataset) -> str:
     """The dataset's id if it is all that this id loads; otherwise a name made from its contents."""
     name, contents = data.origin.id or "dataset", _contents(data)
     fixed = name in STANDARD_IDS or (not is_drawn(name) and is_stored(name))
-    if data.origin.id and fixed and _contents(load_dataset(name)) == contents:
+    if data.origin.id and fixed and _contents(read_fixed(name)) == contents:
         return name
     return f"{name}@{contents[:10]}"
 

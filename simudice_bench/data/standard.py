@@ -1,4 +1,4 @@
-"""The standard datasets, frozen in the package so that no library upgrade can change them."""
+"""Read the standard datasets, which are frozen so that no library upgrade can change them."""
 
 import json
 from dataclasses import replace
@@ -11,15 +11,15 @@ from simudice_bench.errors import BenchError
 from simudice_bench.files import shipped
 from simudice_bench.seeding import array_checksum
 
-EPISODES_FILE, RECIPE_FILE, CARD_FILE = "episodes.npz", "recipe.json", "README.md"
+EPISODES_FILE, RECIPE_FILE = "episodes.npz", "recipe.json"
 
 
-def frozen_folder(dataset_id: str, root: Path | None = None) -> Path:
-    return (root or shipped("datasets")) / dataset_id.removeprefix("simudice/")
+def frozen_folder(dataset_id: str) -> Path:
+    return shipped("datasets") / dataset_id.removeprefix("simudice/")
 
 
 def frozen_record(dataset_id: str) -> dict[str, Any]:
-    """The recipe, checksums and summary figures of a standard dataset."""
+    """Return the recipe, checksums and summary figures of a standard dataset."""
     return json.loads((frozen_folder(dataset_id) / RECIPE_FILE).read_bytes())
 
 
@@ -34,19 +34,19 @@ def checksums(data: Dataset) -> dict[str, str | None]:
 
 
 def read_frozen(dataset_id: str) -> Dataset:
-    data = read_flat(frozen_folder(dataset_id) / EPISODES_FILE)
-    if data is None or checksums(data) != frozen_record(dataset_id)["checksums"]:
-        raise BenchError(
-            f"The packaged copy of {dataset_id} does not match its checksum. "
-            "Reinstall simudice-bench."
-        )
-    return replace(data, origin=replace(data.origin, id=dataset_id))
+    if fields := read_flat(frozen_folder(dataset_id) / EPISODES_FILE):
+        fields["origin"] = replace(fields["origin"], id=dataset_id)
+        data = Dataset.unchecked(**fields)
+        if checksums(data) == frozen_record(dataset_id)["checksums"]:
+            return data
+    raise BenchError(
+        f"The packaged copy of {dataset_id} does not match its checksum. Reinstall simudice-bench."
+    )
 
 
 def install_standard(data: Dataset, *, overwrite: bool = False) -> bool:
-    """Put a standard dataset in the Minari store. Returns False if a copy was there and stays."""
-    from simudice_bench.data.minari.writer import write_minari  # Minari is slow to import
+    """Put a standard dataset in the Minari store. Return False if a copy was there and stays."""
+    from simudice_bench.data.minari.writer import write_minari  # Minari is slow to import.
 
-    dataset_id = str(data.origin.id)
-    summary = frozen_record(dataset_id)["summary"]
-    return write_minari(dataset_id, data, summary["floor"], summary["optimum"], overwrite=overwrite)
+    summary = frozen_record(str(data.origin.id))["summary"]
+    return write_minari(data, (summary["floor"], summary["optimum"]), overwrite)

@@ -1,7 +1,6 @@
 """The suites, and the ids and descriptions of their datasets. This module imports nothing slow.
 
-To add a drawn suite, write a module in `drawn/` with `open_source(dataset_id)`, and name it in an
-entry of `DEFINITIONS`.
+A drawn suite has an entry in `DEFINITIONS`, and a case in `open_drawn` of `drawn.py`.
 """
 
 from typing import Any, NamedTuple
@@ -19,7 +18,7 @@ class Suite(NamedTuple):
     datasets: dict[str, str]  # each id's description
     sizes: tuple[int, ...] = SIZES
     seeds: int = SEEDS
-    drawn_by: str | None = None  # the module of `drawn/`; None if the episodes are frozen
+    drawn_by: str | None = None  # its case in `open_drawn`; None if the episodes are frozen
     ranked: bool = True
     caveat: str = ""  # belongs wherever its scores are shown
 
@@ -109,10 +108,11 @@ RANKED_SUITES = tuple(name for name, suite in DEFINITIONS.items() if suite.ranke
 STANDARD_IDS = tuple(
     each for suite in DEFINITIONS.values() if not suite.drawn_by for each in suite.datasets
 )
-_HOMES = {each: name for name, ids in SUITES.items() for each in ids}
-_HOMES |= {each + FRESH: _HOMES[each] for each in STANDARD_IDS}
+_SUITE_OF = {each: name for name, ids in SUITES.items() for each in ids}
+_SUITE_OF |= {each + FRESH: _SUITE_OF[each] for each in STANDARD_IDS}
 
-_OPTIONS: dict[str, dict[str, Any]] = {
+# What `collect_dataset` is given for each kind of standard dataset.
+STANDARD_OPTIONS: dict[str, dict[str, Any]] = {
     "eps10": {"epsilon": 0.1},
     "eps40": {"epsilon": 0.4},
     "eps70": {"epsilon": 0.7},
@@ -123,27 +123,27 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 def suite_of(dataset_id: str) -> str | None:
     """The suite that has this dataset, or that it is a fresh collection of."""
-    return _HOMES.get(dataset_id)
+    return _SUITE_OF.get(dataset_id)
 
 
 def is_drawn(dataset_id: str) -> bool:
     """Whether each seed makes its own episodes, as in a fresh collection."""
-    return dataset_id in _HOMES and dataset_id not in STANDARD_IDS
+    return dataset_id in _SUITE_OF and dataset_id not in STANDARD_IDS
 
 
 def describe_dataset(dataset_id: str) -> str:
     """One line on the task and the behaviour, with their source; empty for a user's dataset."""
-    if dataset_id not in _HOMES:
+    if dataset_id not in _SUITE_OF:
         return ""
-    text = DEFINITIONS[_HOMES[dataset_id]].datasets[dataset_id.removesuffix(FRESH)]
+    text = DEFINITIONS[_SUITE_OF[dataset_id]].datasets[dataset_id.removesuffix(FRESH)]
     return f"{text} Each seed trains and logs anew." if dataset_id.endswith(FRESH) else text
 
 
 def standard_grid(dataset_id: str) -> tuple[tuple[int, ...], int]:
     """The sizes and the number of seeds at which agents run on a dataset by default."""
-    if dataset_id not in _HOMES:
+    if dataset_id not in _SUITE_OF:
         return SIZES, SEEDS
-    suite = DEFINITIONS[_HOMES[dataset_id]]
+    suite = DEFINITIONS[_SUITE_OF[dataset_id]]
     return suite.sizes, suite.seeds
 
 
@@ -151,9 +151,3 @@ def id_parts(dataset_id: str) -> tuple[str, str]:
     """The names of the task and of the behaviour in the id of a suite's dataset."""
     _, task, behavior = dataset_id.split("/")
     return task, behavior.rpartition("-v")[0]
-
-
-def standard_recipe(dataset_id: str) -> tuple[str, dict[str, Any]]:
-    """A standard dataset's environment name, and the options that `collect_dataset` takes."""
-    env, kind = id_parts(dataset_id)
-    return env, dict(_OPTIONS[kind])

@@ -17,36 +17,23 @@ def match_outcomes(
     terminated: np.ndarray,
 ) -> np.ndarray:
     """(N,) the table's outcome that each step matches, or -1 where there is none."""
-    matches = np.full(len(states), -1)
-    _match(
-        (table.offsets, table.next_states, table.rewards, table.terminated),
-        states * table.n_actions + actions,
-        next_states,
-        rewards,
-        terminated,
-        NOISE_RANGE * table.reward_noise,
-        matches,
-    )
-    return matches
+    rows = table.offsets, table.next_states, table.rewards, table.terminated
+    steps = states * table.n_actions + actions, next_states, rewards, terminated
+    return _match(rows, steps, NOISE_RANGE * table.reward_noise)
 
 
 @compiled
-def _match(
-    table: tuple,
-    pairs: np.ndarray,
-    next_states: np.ndarray,
-    rewards: np.ndarray,
-    ends: np.ndarray,
-    slack: float,
-    matches: np.ndarray,
-) -> None:
-    offsets, table_next, table_rewards, table_ends = table
+def _match(rows: tuple, steps: tuple, slack: float) -> np.ndarray:
+    offsets, table_next, table_rewards, table_ends = rows
+    pairs, next_states, rewards, ends = steps
+    matches = np.full(len(pairs), -1)
     for i in range(len(pairs)):
-        closest = slack + 1e-6 * abs(rewards[i]) + 1e-12  # rewards may have been stored as float32
+        closest = slack + 1e-6 * abs(rewards[i]) + 1e-12  # Rewards may have been stored as float32.
         for k in range(offsets[pairs[i]], offsets[pairs[i] + 1]):
             gap = abs(table_rewards[k] - rewards[i])
             if table_next[k] == next_states[i] and table_ends[k] == ends[i] and gap <= closest:
                 matches[i], closest = k, gap
+    return matches
 
 
 def describe_step(state: int, action: int, reward: float, next_state: int, terminated: bool) -> str:

@@ -29,7 +29,7 @@ TABLES = {continuing_taxi.NAME: continuing_taxi.continuing_taxi}  # that Gymnasi
 
 
 @runtime_checkable
-class KnowsEnv(Protocol):
+class HasEnv(Protocol):
     """Stands for an environment, as a dataset stands for the one that it was logged in."""
 
     def own_task(self) -> Task: ...
@@ -37,12 +37,12 @@ class KnowsEnv(Protocol):
     def own_env(self) -> gym.Env: ...
 
 
-EnvLike = str | gym.Env | Task | KnowsEnv
+EnvLike = str | gym.Env | Task | HasEnv
 
 
 def make_env(env: EnvLike, /, **arguments: Any) -> gym.Env:
     """The environment of a name, Gymnasium id, dataset or task; an environment passes through."""
-    if isinstance(env, gym.Env | Task | KnowsEnv):
+    if isinstance(env, gym.Env | Task | HasEnv):
         if arguments:
             raise BenchError("An environment that is already made takes no arguments. Give its id.")
         if isinstance(env, gym.Env):

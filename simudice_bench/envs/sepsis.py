@@ -7,8 +7,11 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from simudice_bench.envs.collected import Collected, exact_return
 from simudice_bench.errors import BenchError
 from simudice_bench.files import shipped
+from simudice_bench.mdp.policy import with_exploration
+from simudice_bench.mdp.sampling import sample_episodes
 from simudice_bench.mdp.table import Table
 from simudice_bench.mdp.task import Task
 
@@ -21,6 +24,24 @@ class Sepsis(NamedTuple):
     features: np.ndarray  # (S, 47)
     clinicians: np.ndarray  # (S, A) probabilities, as is the next
     optimal: np.ndarray
+
+
+def collect(_: str, behavior: str, episodes: int, rng: np.random.Generator) -> Collected:
+    sepsis, (policy, survival) = load_sepsis(), _behavior(behavior)
+    steps = sample_episodes(sepsis.task.table, policy, HORIZON, episodes, rng)
+    return Collected(sepsis.task, steps, survival, policy, features=sepsis.features)
+
+
+@cache
+def _behavior(name: str) -> tuple[np.ndarray, float]:
+    task, _, clinicians, optimal = load_sepsis()
+    policy = {
+        "clinicians": clinicians.copy(),
+        "noisy": with_exploration(clinicians, 0.3),
+        # With much more, the most frequent action would be the optimal one everywhere.
+        "better": 0.8 * clinicians + 0.2 * optimal,
+    }[name]
+    return policy, exact_return(task, policy)
 
 
 @cache

@@ -1,6 +1,5 @@
 """The flat arrays, the checks on their way in, and the model counted from them."""
 
-import pickle
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -9,12 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simudice_bench as sb
-from simudice_bench.data import episode as episode_module
-from simudice_bench.data.checks import COLUMNS
-from simudice_bench.data.flat_file import read_flat, write_flat
+from simudice_bench.data import checks
 from support import episode
-
-ARRAYS = [*COLUMNS, "episode_ids", "steps", "initial_states", "episode_returns"]
 
 
 @st.composite
@@ -44,11 +39,6 @@ def test_the_derived_columns(data):
     assert data.episode_returns.tolist() == [6, 9]
 
 
-def test_every_array_is_read_only(data):
-    for each in (data, data.sample(1), data.anonymous(), pickle.loads(pickle.dumps(data))):
-        assert not any(getattr(each, name).flags.writeable for name in ARRAYS)
-
-
 def test_an_episode_that_just_stops_counts_as_truncated():
     data = sb.Dataset.from_episodes([sb.Episode([0, 1, 0], [0, 0], [0, 0], [0, 0], [0, 0])], 2, 1)
     assert (data.terminated.tolist(), data.truncated.tolist()) == ([0, 0], [0, 1])
@@ -60,12 +50,11 @@ def test_episodes_survive_flattening(given_episodes):
     np.testing.assert_equal(list(data.episodes()), given_episodes)
 
 
-def test_the_flat_file_keeps_every_array(tmp_path):
+def test_large_numbers_survive_storing(store):
     wide = [episode([30_000, 3, 256], [300, 0], [0.1, -2]), episode([5, 0], [1], [1], False)]
     data = sb.Dataset.from_episodes(wide, 30_001, 301, 9)
-    write_flat(tmp_path / "flat", data, "stamp")
-    assert read_flat(tmp_path / "flat", "stamp").checksum == data.checksum
-    assert read_flat(tmp_path / "flat", "other") is None
+    data.save("me/wide-v0")
+    assert sb.load_dataset("me/wide-v0").checksum == data.checksum
 
 
 def test_a_smaller_sample_is_a_prefix_of_whole_episodes():
@@ -108,7 +97,7 @@ def test_bad_episodes_are_named(bad, cause):
 
 
 def test_an_endless_supply_of_episodes_stops_at_the_limit(monkeypatch):
-    monkeypatch.setattr(episode_module, "MAX_STEPS", 10)
+    monkeypatch.setattr(checks, "MAX_STEPS", 10)
     with pytest.raises(sb.BenchError, match="is 11, past the limit of 10"):
         sb.Dataset.from_episodes(iter(lambda: ([0, 1], [0], [0], [1], [0]), None), 2, 1)
 

@@ -4,13 +4,14 @@ import sys
 from pathlib import Path
 
 import gymnasium as gym
+import minari
 import numpy as np
 import pandas as pd
 import pytest
 
 import simudice_bench as sb
 from minari_support import FOREIGN, edit_metadata, edit_step, write_foreign
-from simudice_bench.cli import datasets, generate
+from simudice_bench.cli import datasets
 
 MINE = "me/lake-v0"
 
@@ -64,12 +65,9 @@ def test_a_class_registered_by_a_module_in_this_folder(command):
     assert "not in Gymnasium's registry" in shown.err
 
 
-def test_without_an_id_generate_takes_the_paper_suite(command, monkeypatch):
-    calls = []
-    monkeypatch.setattr(generate, "_generate_standard", lambda ids, *_: calls.append(tuple(ids)))
-    command("datasets generate")
-    command("datasets generate --suite suboptimal")
-    assert calls == [sb.SUITES["paper"], sb.SUITES["suboptimal"]]
+def test_without_an_id_generate_takes_the_paper_suite(command):
+    assert command("datasets generate").out.count("rebuilt from its recipe, written") == 9
+    assert sorted(minari.list_local_datasets()) == sorted(sb.SUITES["paper"])
 
 
 def test_list_survives_damaged_and_foreign_datasets(command, mine, store):
@@ -120,7 +118,7 @@ def test_export_writes_the_harnesss_sample(command, mine):
         ("generate --env taxi", "a single new id"),
         ("generate simudice/taxi/eps40-v0 --episodes 5", "recipes are fixed"),
         ("generate simudice/taxi/eps40-v0 --env taxi --overwrite", "never changes"),
-        ("generate me/new-v0 --env taxi --freeze here", "without --suite or --freeze"),
+        ("generate --suite paper --env taxi", "without --suite"),
         ("generate me/new-v0 --env taxi --episodes 0", "episodes must be"),
         ("generate me/new-v0 --env taxi --env-arg is_rainy", "KEY=VALUE"),
         ("generate me/new-v0 --env taxi --env-arg is_rainy=no", "true or false, not 'no'"),

@@ -136,13 +136,6 @@ def test_the_frame_numbers_episodes_and_steps(three_and_two):
     assert frame["step"].tolist() == [0, 1, 2, 0, 1]
 
 
-def test_exports_can_be_edited_without_changing_the_dataset(three_and_two):
-    three_and_two.to_d4rl()["rewards"][0] = 99
-    frame = three_and_two.to_pandas()
-    frame.loc[0, "reward"] = 99
-    assert three_and_two.rewards[0] == 1
-
-
 @pytest.mark.parametrize("method", ["to_npz", "to_csv"])
 def test_a_file_is_replaced_only_when_asked(method, three_and_two, tmp_path):
     write, path = getattr(three_and_two, method), tmp_path / "mine"

@@ -25,6 +25,8 @@ OPTIONS = " ".join(f"--{role} {name}" for role, name in NAMES.items())
 LABELS = ["007", "7", "=1+1", "Café", "NA"]
 LINES = CLEAN.splitlines()
 
+pytestmark = pytest.mark.filterwarnings("error:::simudice_bench")
+
 
 def read(text, name="log.csv", **options):
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
@@ -67,6 +69,36 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_text_files(form, here):
     check(read(SAVED[form]))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".parquet", ".xlsx"])
+def test_labels_that_all_look_like_numbers_stay_as_written(suffix, here):
+    states, actions = ["007", "07", "7", "02134"], ["01", "1", "1E0", "001"]
+    frame = pd.DataFrame({"ep": actions, "s": states, "a": actions, "r": 1, "sp": states[::-1]})
+    frame.to_csv("log.csv"), frame.to_csv("log.tsv", sep="\t")
+    frame.to_parquet("log.parquet"), frame.to_excel("log.xlsx")
+    data = sb.Dataset.from_file(f"log{suffix}")
+    assert data.n_episodes == 4
+    steps = data.state_labels[data.states], data.action_labels[data.actions]
+    assert sorted(zip(*steps, strict=True)) == sorted(zip(states, actions, strict=True))
+    back = sb.Dataset.from_file(data.to_csv("exported.csv"))
+    assert back.state_labels.tolist() == data.state_labels.tolist() == sorted(states)
+
+
+def test_labels_that_all_look_like_flags_stay_as_written(here):
+    Path("log.csv").write_text("s,a,r,sp\ntrue,0,1,TRUE\nTRUE,0,1,False\n")
+    assert sb.Dataset.from_file("log.csv").state_labels.tolist() == ["False", "TRUE", "true"]
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_numbers_are_read_to_their_last_bit(delimiter, here):
+    rng = np.random.default_rng(0)
+    rewards = rng.normal(size=2_000) * 10.0 ** rng.integers(-30, 30, 2_000)
+    frame = pd.DataFrame({"s": 0, "a": 0, "r": rewards, "sp": 0, "pscore": rng.random(2_000)})
+    frame.to_csv("log.csv", sep=delimiter)
+    data = sb.Dataset.from_file("log.csv")
+    assert data.rewards.tolist() == rewards.tolist()
+    assert data.propensities.tolist() == frame.pscore.tolist()
 
 
 def test_parquet_excel_and_npz(frame, here):

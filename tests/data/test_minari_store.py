@@ -28,8 +28,8 @@ import sys
 import simudice_bench as sb
 from simudice_bench.data.minari import writer as minari_writer
 
-def pausing(path, data, write=minari_writer._write_episodes):
-    write(path, data)
+def pausing(*arguments, write=minari_writer._write_episodes):
+    write(*arguments)
     print("midway", flush=True)
     sys.stdin.readline()
 

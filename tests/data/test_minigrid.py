@@ -1,5 +1,6 @@
 """The MiniGrid suite, against the real package."""
 
+import runpy
 import subprocess
 import sys
 
@@ -7,21 +8,22 @@ import minari
 import numpy as np
 import pytest
 from scipy.stats import kstest
-from typer.testing import CliRunner
 
 import simudice_bench as sb
 from extras import needs_minigrid
-from simudice_bench.cli import app
 from simudice_bench.data.minari.reader import read_minari
 from simudice_bench.data.sources import open_source
 from simudice_bench.envs.minigrid.behaviors import HABIT
-from simudice_bench.envs.minigrid.catalogue import MINIGRID_TASKS, table_file
-from simudice_bench.envs.minigrid.layouts import Layouts
-from simudice_bench.envs.minigrid.search import make_real_env
-from simudice_bench.envs.minigrid.tasks import frozen_layouts, minigrid_task, reset_seeds
+from simudice_bench.envs.minigrid.tasks import CHECKSUMS, frozen_layouts, minigrid_task, reset_seeds
+from simudice_bench.files import shipped
 
 SMALL = "simudice/minigrid-lava1/poor-v0"
 EMPTY, DOOR, KEY, GOAL = 1, 4, 5, 8  # MiniGrid's codes
+BUILD = shipped("datasets") / "minigrid/build.py"
+
+
+def make_real_env(name):
+    return runpy.run_path(str(BUILD))["make_real_env"](name)
 
 
 def careful_walker(views):
@@ -33,7 +35,7 @@ def careful_walker(views):
 
 
 @needs_minigrid
-@pytest.mark.parametrize("name", MINIGRID_TASKS)
+@pytest.mark.parametrize("name", CHECKSUMS)
 def test_episodes_replay_in_the_real_environment(name):
     data, env = sb.load_dataset(f"simudice/{name}/poor-v0").sample(25), make_real_env(name)
     for seed, episode in zip(data.origin.reset_seeds, data.episodes(), strict=True):
@@ -66,12 +68,10 @@ def test_exact_returns_are_those_of_real_rollouts(name, held_out):
 
 
 @needs_minigrid
-def test_the_command_rebuilds_a_shipped_table(tmp_path):
-    arguments = ["datasets", "rebuild-minigrid", "minigrid-lava1", "--freeze", str(tmp_path)]
-    result = CliRunner().invoke(app, arguments)
-    assert (result.exit_code, "as shipped" in result.output) == (0, True)
-    rebuilt = Layouts.read(table_file("minigrid-lava1", tmp_path))
-    assert rebuilt.checksum == frozen_layouts("minigrid-lava1").checksum
+def test_the_script_rebuilds_a_shipped_table(tmp_path):
+    subprocess.run([sys.executable, BUILD, "minigrid-lava1", "--out", tmp_path], check=True)
+    with np.load(tmp_path / "lava1.npz") as rebuilt:
+        np.testing.assert_equal(dict(rebuilt), frozen_layouts("minigrid-lava1")._asdict())
 
 
 def test_the_suite_needs_neither_minigrid_nor_torch():

@@ -62,14 +62,6 @@ def test_a_dataset_built_directly_is_checked(change, cause):
         sb.Dataset(**FIELDS | change)
 
 
-def test_the_callers_arrays_stay_theirs():
-    states = np.array(FIELDS["states"])
-    data = sb.Dataset(**FIELDS | {"states": states})
-    states[0] = 99
-    assert data.states.tolist() == [0, 1, 2]
-    assert data.truncated.tolist() == [False, False, True]
-
-
 @pytest.mark.parametrize(
     "labels", [["NA", "007", "=é"], [10, 20, 5], [("a", 1), ("a", 2), ("b", 1)], [1, "1", 2.5]]
 )

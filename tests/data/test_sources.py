@@ -12,7 +12,7 @@ import pytest
 
 import simudice_bench as sb
 from simudice_bench.data import suites
-from simudice_bench.data.drawn.pins import pin_of, pins
+from simudice_bench.data.drawn import pin_of, pins
 from simudice_bench.data.sources import open_source
 from support import LAKE
 
@@ -76,6 +76,39 @@ def test_a_fresh_collection_follows_the_recipe(kind):
     assert fresh.data.checksum != frozen.data.checksum
     assert fresh.data.origin.behavior.min() == frozen.data.origin.behavior.min()
     assert fresh.behavior_return == pytest.approx(frozen.behavior_return, abs=5)
+
+
+def test_opening_and_drawing_a_standard_dataset_leaves_the_minari_store_alone(store):
+    code = f"""
+import sys
+from simudice_bench.data.sources import open_source
+
+source = open_source({LAKE!r})
+assert not {{"gymnasium", "numba"}} & sys.modules.keys()
+data = source.draw(0).data
+assert open_source(data).id == open_source({LAKE!r}, "frozenlake").id == {LAKE!r}
+assert open_source(data.sample(5)).draw(0).data.n_episodes == 5
+assert not {{"minari", "h5py"}} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+    sb.benchmark("bc", datasets=[LAKE], episodes=[5], seeds=1, jobs=1)
+    assert not store.exists()
+
+
+@pytest.mark.parametrize("dataset_id", suites.STANDARD_IDS)
+def test_a_standard_source_describes_what_it_draws(dataset_id):
+    source = open_source(dataset_id)
+    draw = source.draw(3)
+    assert (source.checksum, source.n_episodes) == (draw.data.checksum, draw.data.n_episodes)
+    assert (source.environment, source.horizon) == (draw.task.table.checksum, draw.task.horizon)
+
+
+@pytest.mark.parametrize("suite", sb.SUITES)
+def test_a_suites_source_travels_without_its_data(suite):
+    source = open_source(sb.SUITES[suite][-1])
+    checksum = source.draw(1).data.checksum
+    assert len(sent := pickle.dumps(source)) < 500
+    assert pickle.loads(sent).draw(1).data.checksum == checksum
 
 
 def test_only_an_untouched_dataset_keeps_its_name():

@@ -1,6 +1,10 @@
 """The frozen datasets: their recipes, their Minari copies, and finding damage in either."""
 
+import json
+import runpy
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import minari
@@ -9,15 +13,16 @@ import pytest
 
 import simudice_bench as sb
 from minari_support import edit_metadata, edit_step, hdf5_path
-from simudice_bench.data import standard, upkeep
+from simudice_bench.data import standard
 from simudice_bench.data.behavior import train_behavior
-from simudice_bench.data.cards import card
+from simudice_bench.data.drawn import pins
 from simudice_bench.data.flat_file import write_flat
 from simudice_bench.data.scoring import dataset_task
-from simudice_bench.data.suites import STANDARD_IDS, standard_recipe
+from simudice_bench.data.suites import STANDARD_IDS, STANDARD_OPTIONS, id_parts
 from simudice_bench.files import shipped
 
 LAKE = "simudice/frozenlake/eps10-v0"
+FREEZE = shipped("datasets") / "freeze.py"
 
 
 @pytest.fixture
@@ -32,7 +37,7 @@ def stored_lake(store, shared_store, monkeypatch):
 
 @pytest.fixture
 def drifted_recipe(monkeypatch):
-    monkeypatch.setattr(upkeep, "standard_recipe", lambda _: ("frozenlake", {"episodes": 2}))
+    monkeypatch.setitem(STANDARD_OPTIONS, "eps10", {"episodes": 2})
 
 
 def test_the_suites():
@@ -47,7 +52,7 @@ def test_the_suites():
 @pytest.mark.parametrize("dataset_id", STANDARD_IDS)
 def test_each_is_possible_replays_and_starts_as_its_recipe_does(dataset_id):
     data = standard.read_frozen(dataset_id)
-    name, options = standard_recipe(dataset_id)
+    name, kind = id_parts(dataset_id)
     assert (data.n_episodes, data.horizon) == (1000, 100)
     summary = standard.frozen_record(dataset_id)["summary"]
     task = dataset_task(data)
@@ -55,9 +60,10 @@ def test_each_is_possible_replays_and_starts_as_its_recipe_does(dataset_id):
     assert summary["behavior_return"] == pytest.approx(
         sb.evaluate(data.origin.behavior, task).expected_return
     )
-    assert (standard.frozen_folder(dataset_id) / "README.md").read_text() == card(data, summary)
+    card = runpy.run_path(str(FREEZE))["card"](data, summary)
+    assert (standard.frozen_folder(dataset_id) / "README.md").read_text() == card
 
-    start = sb.collect_dataset(name, **options, episodes=3)
+    start = sb.collect_dataset(name, **STANDARD_OPTIONS[kind], episodes=3)
     assert start.checksum == data.select(np.arange(3)).checksum
     assert np.array_equal(start.origin.behavior_q, data.origin.behavior_q)
 
@@ -108,29 +114,32 @@ def test_overwrite_restores_a_copy_and_nothing_else_does(command, store, stored_
 
 
 @pytest.mark.usefixtures("drifted_recipe")
-def test_a_recipe_that_no_longer_reproduces(command, store, stored_lake, tmp_path):
+def test_a_recipe_that_no_longer_reproduces(command, store, stored_lake):
     assert "gives other data" in command(f"datasets generate {LAKE}", status=1).err
-    command(f"datasets generate {LAKE} --freeze frozen", status=1)
-    assert not (tmp_path / "frozen").exists()
     hdf5_path(store, LAKE).write_bytes(b"cut")
     command(f"datasets generate {LAKE} --overwrite")
     # Verifying gets past the restored copy, as far as the recipe.
     assert "gives other data" in command(f"datasets verify {LAKE}", status=1).out
 
 
-def test_freezing_gives_the_shipped_files(command, tmp_path, store):
-    command(f"datasets generate {LAKE} --freeze frozen")
-    made, kept = standard.frozen_folder(LAKE, tmp_path / "frozen"), standard.frozen_folder(LAKE)
+def test_freezing_gives_the_shipped_files_and_replaces_none(tmp_path, store):
+    world = "simudice/garnet/softmax-v0"
+    freeze = [sys.executable, FREEZE, LAKE, world, "--out", tmp_path]
+    subprocess.run(freeze, check=True)
+    made, kept = tmp_path / "frozenlake/eps10-v0", standard.frozen_folder(LAKE)
+    assert json.loads((tmp_path / "drawn.json").read_bytes()) == {world: pins()[world]}
+    checksums = json.loads((made / "recipe.json").read_bytes())["checksums"]
+    assert checksums == standard.frozen_record(LAKE)["checksums"]
     assert (made / "README.md").read_text() == (kept / "README.md").read_text()
     with np.load(made / "episodes.npz") as ours, np.load(kept / "episodes.npz") as theirs:
         np.testing.assert_equal({**ours, "header": 0}, {**theirs, "header": 0})
     assert not store.exists()
-    assert "already exists" in command(f"datasets generate {LAKE} --freeze frozen", status=2).err
+    assert "already there" in subprocess.run(freeze, capture_output=True, text=True).stderr
 
 
 def test_a_changed_packaged_copy_is_refused(tmp_path, monkeypatch):
     data = standard.read_frozen(LAKE)
-    folder = shutil.copytree(standard.frozen_folder(LAKE), standard.frozen_folder(LAKE, tmp_path))
+    folder = shutil.copytree(standard.frozen_folder(LAKE), tmp_path / "frozenlake/eps10-v0")
     write_flat(folder / "episodes.npz", replace(data, rewards=data.rewards + 1))
     monkeypatch.setattr(standard, "shipped", lambda _: tmp_path)
     with pytest.raises(sb.BenchError, match="does not match its checksum"):

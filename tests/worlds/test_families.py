@@ -10,9 +10,9 @@ from scipy.sparse import csgraph, csr_array
 
 import simudice_bench as sb
 from simudice_bench.data.suites import id_parts
-from simudice_bench.envs.worlds.layout import Layout, draw_world, relabel
 from simudice_bench.envs.worlds.ranked import deep_sea, garnet, wet_chicken
 from simudice_bench.envs.worlds.tuning import hanoi
+from simudice_bench.envs.worlds.world import World, draw_world, relabel
 from simudice_bench.mdp.dynamic_programming import optimal_values
 
 RANKED, TUNING = ([id_parts(each)[0] for each in sb.SUITES[s][::4]] for s in ("worlds", "tuning"))
@@ -117,8 +117,8 @@ def test_every_wall_between_rooms_has_one_door():
 
 
 def test_relabelling_changes_the_numbers_and_nothing_else():
-    layout = wet_chicken.river(0.6, 3.5)
-    tasks = [relabel(layout, "river", 15, np.random.default_rng(seed)) for seed in range(12)]
+    river = wet_chicken.river(0.6, 3.5)
+    tasks = [relabel(river, "river", 15, np.random.default_rng(seed)) for seed in range(12)]
     assert [task.optimum for task in tasks] == pytest.approx([tasks[0].optimum] * 12)
     assert [task.floor for task in tasks] == pytest.approx([tasks[0].floor] * 12)
     assert len({task.table.start.argmax() for task in tasks}) > 6
@@ -131,7 +131,7 @@ def test_a_world_whose_optimum_is_near_its_floor_is_drawn_again():
     def draw(rng):
         """Two states that alternate, with the prize on another action in each."""
         rewards = next(prizes) * np.eye(2)[..., None]
-        return Layout(np.array([1, 0])[:, None, None], 1.0, rewards, start=0)
+        return World(np.array([1, 0])[:, None, None], 1.0, rewards, start=0)
 
     family = SimpleNamespace(HORIZON=2, MIN_GAP=2.5, draw=draw)
     task = draw_world(family, "toy", np.random.default_rng(0))

@@ -32,12 +32,17 @@ OTHER_NAMES = {
     "action_label": "actionlabel",
 }
 REQUIRED = ("state", "action", "reward")
-SEVERAL = ("state", "next_state", "action", "episode")  # roles that may span several columns
+MULTI_COLUMN_ROLES = (
+    "state",
+    "next_state",
+    "action",
+    "episode",
+)  # roles that may span several columns
 MAX_LISTED = 30  # columns in a message
 
 
-class ColumnNames(TypedDict, total=False):
-    """The keywords that name a log's columns. A list names several, and "" names none."""
+class LogOptions(TypedDict, total=False):
+    """These say how to read a log. For a role, a list names several columns and "" names none."""
 
     state: str | Sequence[str] | None
     action: str | Sequence[str] | None
@@ -48,6 +53,8 @@ class ColumnNames(TypedDict, total=False):
     terminated: str | None
     truncated: str | None
     propensity: str | None
+    horizon: int | None
+    last_row_terminates: bool
 
 
 def option(role: str) -> str:
@@ -55,18 +62,19 @@ def option(role: str) -> str:
     return f"{role}= (--{role.replace('_', '-')})"
 
 
-def find_columns(header: Sequence[Hashable], given: Mapping[str, Any], source: str) -> Columns:
+def find_columns(header: Sequence[Hashable], options: LogOptions, source: str) -> Columns:
     """The columns that the user named, and for each other role the one with a usual name.
 
     A role that is given as "" has no column, whatever the header holds.
     """
     found: Columns = {}
+    given: Mapping[str, Any] = options
     for role, wanted in given.items():
-        check_choice("option", role, USUAL_NAMES)
-        if wanted is not None:
+        check_choice("option", role, LogOptions.__annotations__)
+        if role in USUAL_NAMES and wanted is not None:
             names = [wanted] if isinstance(wanted, str | int) else list(wanted)
             found[role] = [_named(name, header, role, source) for name in names if name != ""]
-            if len(found[role]) > 1 and role not in SEVERAL:
+            if len(found[role]) > 1 and role not in MULTI_COLUMN_ROLES:
                 raise BenchError(f"{option(role)} takes one column, not {listed(names)}.")
     taken = [name for names in found.values() for name in names]
     for role, usual in (USUAL_NAMES | OTHER_NAMES).items():

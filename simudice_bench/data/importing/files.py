@@ -5,17 +5,22 @@ import io
 import itertools
 import warnings
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
 
-from simudice_bench.data.importing.arrays import understand_arrays
-from simudice_bench.data.importing.columns import Columns, find_columns
-from simudice_bench.data.importing.log import Log, frame_rows, understand
+from simudice_bench.data.importing.columns import (
+    MULTI_COLUMN_ROLES,
+    Columns,
+    LogOptions,
+    find_columns,
+)
+from simudice_bench.data.importing.d4rl import parse_arrays
+from simudice_bench.data.importing.log import ParsedLog, frame_rows, parse_log
 from simudice_bench.data.importing.rows import Rows
 from simudice_bench.errors import BenchError, check_integer, missing_extra, suggestion
 from simudice_bench.limits import MAX_EXCEL_BYTES, MAX_LOG_BYTES, MAX_LOG_ROWS
@@ -25,6 +30,9 @@ SUFFIXES = (*TEXT, *PARQUET, *EXCEL, ".npz")
 DELIMITERS = ",;\t|"
 HEADER_ROWS = 30  # the header is among a file's first so many rows, below any title
 HEADER_CHARACTERS = 2**17  # the csv module's limit for one cell
+# Before 3.1, pandas drops a number's last bits unless asked not to. Now that is deprecated.
+PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
+EXACT_FLOATS = {"float_precision": "round_trip"} if PANDAS_VERSION < (3, 1) else {}
 
 
 class _Header(NamedTuple):
@@ -34,13 +42,8 @@ class _Header(NamedTuple):
 
 
 def read_log(
-    path: str | PathLike,
-    given: Mapping[str, Any],
-    horizon: int | None = None,
-    last_row_terminates: bool = False,
-    encoding: str = "utf-8",
-) -> Log:
-    """`given` has the columns that the user named, by role."""
+    path: str | PathLike, encoding: str = "utf-8", **options: Unpack[LogOptions]
+) -> ParsedLog:
     path = Path(path)
     suffix = path.suffix.lower()
     if not path.is_file():
@@ -52,13 +55,11 @@ def read_log(
     _check_bytes(path, path.stat().st_size, MAX_LOG_BYTES)
     try:
         if suffix == ".npz":
-            return understand_arrays(
-                _read_npz(path), given, horizon, last_row_terminates, str(path)
-            )
+            return parse_arrays(_read_npz(path), options, str(path))
         if suffix in TEXT:
-            rows = _read_text(path, given, encoding)
+            rows = _read_text(path, options, encoding)
         else:
-            rows = _read_excel(path, given) if suffix in EXCEL else _read_parquet(path, given)
+            rows = _read_excel(path, options) if suffix in EXCEL else _read_parquet(path, options)
     except (BenchError, PermissionError, MemoryError):
         raise
     except Exception as error:  # each library has errors of its own for a damaged file
@@ -66,10 +67,10 @@ def read_log(
             f"{path} is cut off, damaged or not a {suffix} file ({str(error).strip()}). Save it "
             "again from where it came."
         ) from error
-    return understand(rows, horizon, last_row_terminates)
+    return parse_log(rows, options)
 
 
-def _read_text(path: Path, given: Mapping[str, Any], encoding: str) -> Rows:
+def _read_text(path: Path, options: LogOptions, encoding: str) -> Rows:
     if path.stat().st_size > MAX_LOG_ROWS:
         with path.open("rb") as file:
             lines = sum(block.count(b"\n") for block in iter(lambda: file.read(2**22), b""))
@@ -82,7 +83,7 @@ def _read_text(path: Path, given: Mapping[str, Any], encoding: str) -> Rows:
             for delimiter in DELIMITERS
             for row, cells in enumerate(_first_rows(head, delimiter))
         )
-        header, columns = _find_header(candidates, given, path)
+        header, columns = _find_header(candidates, options, path)
         frame = _read_csv(path, header, columns, encoding)
     except (UnicodeError, LookupError) as error:
         raise BenchError(
@@ -106,17 +107,14 @@ def _first_rows(head: str, delimiter: str) -> Iterable[list[str]]:
 def _read_csv(path: Path, header: _Header, columns: Columns, encoding: str) -> pd.DataFrame:
     # Unused columns are read too, a byte of each, since only then does pandas notice a row whose
     # cells have slipped sideways.
-    dtypes: dict[int, Any] = dict.fromkeys(range(len(header.names)), "S1")
-    numeric = []
-    for role, names in columns.items():
-        for place in map(header.names.index, names):
-            if role in ("reward", "step", "propensity") and dtypes.get(place) == "S1":
-                numeric.append(place)
-                del dtypes[place]
-                if header.within == ";" and role != "step":  # where 1.234 may be a thousand
-                    dtypes[place] = object
-            else:
-                dtypes[place] = object if role == "episode" else "category"
+    unused = dict.fromkeys(range(len(header.names)), "S1")
+    # Beside semicolons 1.234 may be a thousand, so those numbers are read as text, like labels.
+    number_roles = {"step"} if header.within == ";" else {"step", "reward", "propensity"}
+    places = [(header.names.index(name), role) for role in columns for name in columns[role]]
+    # Text is not read as "category", which turns 007 into 7 from pandas 3.1 on.
+    texts = {place: object for place, role in places if role not in number_roles}
+    numeric = {place for place, _ in places} - texts.keys()
+    dtypes = {place: kind for place, kind in (unused | texts).items() if place not in numeric}
     with warnings.catch_warnings():
         warnings.simplefilter("error", pd.errors.ParserWarning)
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -132,23 +130,23 @@ def _read_csv(path: Path, header: _Header, columns: Columns, encoding: str) -> p
             na_values={place: [""] for place in numeric},
             skip_blank_lines=False,  # so that rows keep their numbers
             skipinitialspace=True,
-            float_precision="round_trip",
             nrows=MAX_LOG_ROWS + 1,
+            **EXACT_FLOATS,
         )
 
 
-def _read_excel(path: Path, given: Mapping[str, Any]) -> Rows:
+def _read_excel(path: Path, options: LogOptions) -> Rows:
     _check_bytes(path, _unpacked_bytes(path), MAX_EXCEL_BYTES)
-    options = {"header": None, "dtype": object, "keep_default_na": False, "engine": "openpyxl"}
+    as_written = {"header": None, "dtype": object, "keep_default_na": False}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # about styles
-        sheets = pd.read_excel(path, sheet_name=None, **options)
+        sheets = pd.read_excel(path, sheet_name=None, engine="openpyxl", **as_written)
     candidates = [
         _Header(row, [str(cell).strip() for cell in cells], name)
         for name, sheet in sheets.items()
         for row, cells in enumerate(sheet.head(HEADER_ROWS).to_numpy())
     ]
-    header, columns = _find_header(candidates, given, path)
+    header, columns = _find_header(candidates, options, path)
     for other in candidates:
         if other.within != header.within and set(other.names) == set(header.names):
             raise BenchError(
@@ -159,7 +157,7 @@ def _read_excel(path: Path, given: Mapping[str, Any]) -> Rows:
     return Rows(_named(frame, header, columns), columns, str(path))
 
 
-def _read_parquet(path: Path, given: Mapping[str, Any]) -> Rows:
+def _read_parquet(path: Path, options: LogOptions) -> Rows:
     try:
         from pyarrow import parquet
     except ImportError as error:
@@ -167,14 +165,13 @@ def _read_parquet(path: Path, given: Mapping[str, Any]) -> Rows:
 
     n_rows = parquet.read_metadata(path).num_rows
     check_integer(f"The number of rows in {path}", n_rows, 0, MAX_LOG_ROWS)
-    columns = find_columns(parquet.read_schema(path).names, given, str(path))
+    columns = find_columns(parquet.read_schema(path).names, options, str(path))
     used = list(dict.fromkeys(name for names in columns.values() for name in names))
-    # Text stays in Arrow's arrays, and a label, which recurs, is held once.
-    with pd.option_context("future.infer_string", True):
-        labels = [*columns["state"], *columns["action"], *columns.get("next_state", ())]
-        frame = pd.read_parquet(path, columns=used, read_dictionary=labels)
+    # A label recurs, so a dictionary holds its text once.
+    labels = [name for role in MULTI_COLUMN_ROLES for name in columns.get(role, ())]
+    frame = pd.read_parquet(path, columns=used, read_dictionary=labels)
     frame = frame.reset_index([name for name in frame.index.names if name in used])
-    return frame_rows(frame.reset_index(drop=True), given, str(path))
+    return frame_rows(frame.reset_index(drop=True), options, str(path))
 
 
 def _read_npz(path: Path) -> dict[str, np.ndarray]:
@@ -190,13 +187,13 @@ def _read_npz(path: Path) -> dict[str, np.ndarray]:
 
 
 def _find_header(
-    candidates: Iterable[_Header], given: Mapping[str, Any], path: Path
+    candidates: Iterable[_Header], options: LogOptions, path: Path
 ) -> tuple[_Header, Columns]:
     """The first row that names the columns. If none does, the error is about the fullest row."""
     widest, error = 0, BenchError(f"{path} is empty. Give it a header and a row for each step.")
     for header in candidates:
         try:
-            return header, find_columns(header.names, given, str(path))
+            return header, find_columns(header.names, options, str(path))
         except BenchError as refusal:
             if (width := sum(map(bool, header.names))) > widest:
                 widest, error = width, refusal

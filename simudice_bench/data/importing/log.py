@@ -1,15 +1,19 @@
 """From the rows of a log to the fields of a `Dataset`."""
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from simudice_bench.data.checks import read_only
-from simudice_bench.data.importing.columns import USUAL_NAMES, Columns, find_columns, option
+from simudice_bench.data.importing.columns import (
+    USUAL_NAMES,
+    Columns,
+    LogOptions,
+    find_columns,
+    option,
+)
 from simudice_bench.data.importing.episodes import Order, order_rows
 from simudice_bench.data.importing.labels import (
     MISSING,
@@ -26,8 +30,8 @@ DEFAULT_HORIZON = 100
 
 
 @dataclass(frozen=True)
-class Log:
-    """A log that has been understood."""
+class ParsedLog:
+    """This holds what was made of a log."""
 
     fields: dict[str, Any]  # of a `Dataset`
     columns: Columns  # by role
@@ -41,7 +45,7 @@ class Log:
         return self.fields
 
 
-class _Steps(NamedTuple):
+class _StepRows(NamedTuple):
     positions: np.ndarray  # (N,) of the rows that are steps, in order, as are the next three
     next_states: np.ndarray
     terminated: np.ndarray
@@ -49,16 +53,16 @@ class _Steps(NamedTuple):
     unused: np.ndarray  # positions of the rows that only give a state
 
 
-def frame_rows(frame: Any, given: Mapping[str, Any], source: str = "The frame") -> Rows:
+def frame_rows(frame: Any, options: LogOptions, source: str = "The frame") -> Rows:
     if not isinstance(frame, pd.DataFrame):
         raise BenchError(
             f"from_frame takes a pandas DataFrame, not {type(frame).__name__}. For a file, use "
             "Dataset.from_file; for a dictionary of arrays, Dataset.from_d4rl."
         )
-    return Rows(frame, find_columns(list(frame.columns), given, source), source)
+    return Rows(frame, find_columns(list(frame.columns), options, source), source)
 
 
-def understand(rows: Rows, horizon: int | None = None, last_row_terminates: bool = False) -> Log:
+def parse_log(rows: Rows, options: LogOptions) -> ParsedLog:
     """Number the labels, order the rows and cut them into episodes."""
     check_integer(f"The number of rows in {rows.source}", len(rows), 0, MAX_LOG_ROWS)
     rows = _without_empty_rows(rows)
@@ -83,7 +87,7 @@ def understand(rows: Rows, horizon: int | None = None, last_row_terminates: bool
     terminated, truncated = _flags(rows)
     next_states = given_next[0] if given_next else None
     order = order_rows(rows, states, next_states, terminated | truncated)
-    if last_row_terminates:
+    if options.get("last_row_terminates"):
         terminated[order.positions[order.last]] |= ~truncated[order.positions[order.last]]
     idle = (actions == MISSING) & np.isnan(rewards)
     steps = _steps(order, states, next_states, terminated, truncated, idle)
@@ -102,7 +106,7 @@ def understand(rows: Rows, horizon: int | None = None, last_row_terminates: bool
     lengths = np.diff(np.flatnonzero(steps.terminated | steps.truncated), prepend=-1)
     unmarked = "episode" not in rows.columns
     independent = unmarked and 2 * int(steps.truncated.sum()) > len(steps.positions)
-    if horizon is None:
+    if (horizon := options.get("horizon")) is None:
         horizon = exported_integer(rows, "horizon") or _horizon(steps, lengths, independent)
     fields = {
         "states": states[steps.positions],
@@ -119,16 +123,13 @@ def understand(rows: Rows, horizon: int | None = None, last_row_terminates: bool
         "state_labels": state_labels,
         "action_labels": action_labels,
     }
-    for value in fields.values():
-        if isinstance(value, np.ndarray):
-            read_only(value)  # so that the dataset need not copy it
     lost = lost_rewards(rows, rewards, steps.unused[~idle[steps.unused]])
     alike = lookalikes("states", state_labels), lookalikes("actions", action_labels)
     notes = [*episode_notes(rows, order, independent), *filter(None, [lost, *alike])]
     # With a flag column, the user has said that those episodes did not end.
     warning = None if rows.columns.keys() & {"terminated", "truncated", "done"} else lost
     columns = {role: rows.columns[role] for role in (*USUAL_NAMES, "done") if role in rows.columns}
-    return Log(fields, columns, parts, notes, warning)
+    return ParsedLog(fields, columns, parts, notes, warning)
 
 
 def _without_empty_rows(rows: Rows) -> Rows:
@@ -172,7 +173,7 @@ def _steps(
     terminated: np.ndarray,
     truncated: np.ndarray,
     idle: np.ndarray,
-) -> _Steps:
+) -> _StepRows:
     """Drops each last row whose outcome is unknown, and each that has no action and no reward."""
     positions, last = order.positions, order.last
     states, terminated, truncated = states[positions], terminated[positions], truncated[positions]
@@ -189,12 +190,12 @@ def _steps(
     truncated |= last & ~terminated
     following[unknown] = states[unknown]  # nothing follows a termination, so nothing reads it
     kept = ~dropped
-    return _Steps(
+    return _StepRows(
         positions[kept], following[kept], terminated[kept], truncated[kept], positions[dropped]
     )
 
 
-def _horizon(steps: _Steps, lengths: np.ndarray, independent: bool) -> int:
+def _horizon(steps: _StepRows, lengths: np.ndarray, independent: bool) -> int:
     """The longest episode if it was cut off; otherwise long enough to let every episode end."""
     if independent or len(lengths) == 1:
         return DEFAULT_HORIZON

@@ -4,18 +4,19 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import h5py
 import numpy as np
-from gymnasium.spaces import Discrete
-from minari.dataset._storages import get_minari_storage
+from gymnasium.spaces import Discrete, Space
+from minari.dataset.minari_storage import MinariStorage
 from minari.serialization import deserialize_space
 
+from simudice_bench.data.checks import check_size
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.env_spec import rebuild_env
-from simudice_bench.data.episode import Episode, check_size
-from simudice_bench.data.minari.observations import numbering, real_observations
+from simudice_bench.data.episode import Episode
 from simudice_bench.data.minari.store import (
     BEHAVIOR_FILE,
     EXTRAS_FILE,
@@ -27,7 +28,7 @@ from simudice_bench.data.packing import unpack_extras
 from simudice_bench.envs.environments import HORIZON, discrete_spaces
 from simudice_bench.errors import BenchError
 
-CONVERSION = (
+CONVERT_MINARI_04 = (
     'python -c "import h5py, json, numpy; '
     "old = {k: numpy.asarray(v).tolist() for k, v in h5py.File('main_data.hdf5').attrs.items()}; "
     "json.dump(old | {'data_format': 'hdf5', 'minari_version': '0.4.3'}, "
@@ -38,21 +39,20 @@ CONVERSION = (
 def read_minari(dataset_id: str) -> Dataset:
     """Read and check every episode."""
     path = dataset_folder(dataset_id) / "data"
-    _refuse_old_layout(dataset_id, path)
+    _refuse_minari_04(dataset_id, path)
     extras = _extras(dataset_id, path / EXTRAS_FILE)
     task = extras.pop("task", None)
-    real = real_observations(task)
+    features = task.features if task else None
     try:
         metadata = json.loads((path / "metadata.json").read_bytes())
         spec_text = metadata.get("eval_env_spec") or metadata.get("env_spec")
         spec = json.loads(spec_text) if spec_text else None
         stored, actions = _spaces(dataset_id, metadata, spec)
-        numbers = stored if real is None else Discrete(len(real))
+        numbers = stored if features is None else Discrete(len(features))
         states, actions = discrete_spaces(dataset_id, numbers, actions)
         n_episodes = metadata["total_episodes"]
         check_size(dataset_id, n_episodes, metadata.get("total_steps", 0))
-        # Not `minari.load_dataset`, which calls the stored entry point if a space is missing.
-        storage = get_minari_storage(metadata.get("data_format", "hdf5"))(path, stored, actions)
+        storage = _open_storage(path, metadata.get("data_format", "hdf5"), stored, actions)
         ours = metadata.get(METADATA_KEY, {})
         horizon = (
             ours.get("horizon")
@@ -74,10 +74,7 @@ def read_minari(dataset_id: str) -> Dataset:
         first_state=int(states.start),
         first_action=int(actions.start),
     )
-    episodes = _episodes(dataset_id, storage, n_episodes)
-    if real is not None:
-        number = numbering(real)
-        episodes = (each._replace(observations=number(each.observations)) for each in episodes)
+    episodes = _episodes(dataset_id, storage, n_episodes, features)
     data = Dataset.from_episodes(
         episodes, int(states.n), int(actions.n), horizon or HORIZON, origin
     )
@@ -100,7 +97,7 @@ def read_minari(dataset_id: str) -> Dataset:
     return replace(data, origin=origin, **extras)
 
 
-def _refuse_old_layout(dataset_id: str, path: Path) -> None:
+def _refuse_minari_04(dataset_id: str, path: Path) -> None:
     try:
         if (path / "metadata.json").exists():
             return
@@ -112,7 +109,7 @@ def _refuse_old_layout(dataset_id: str, path: Path) -> None:
         raise BenchError(
             f"{dataset_id} is in the layout of Minari 0.4, which keeps its metadata inside "
             "main_data.hdf5 and has no metadata.json. Today's Minari cannot read it either. To "
-            f"convert it, run this in {path}:\n{CONVERSION}"
+            f"convert it, run this in {path}:\n{CONVERT_MINARI_04}"
         )
 
 
@@ -142,18 +139,33 @@ def _spaces(dataset_id: str, metadata: dict[str, Any], spec: dict[str, Any] | No
     ]
 
 
-def _episodes(dataset_id: str, storage: Any, n_episodes: int) -> Iterator[Episode]:
-    keys = "observations", "actions", "rewards", "terminations", "truncations"
+def _open_storage(path: Path, data_format: str, *spaces: Space) -> MinariStorage:
+    """Avoid `MinariStorage.read`, which calls the stored entry point if a space is missing."""
+    # Minari's only other public way to a format's class is to make an empty storage of it.
+    with TemporaryDirectory() as scratch:
+        empty = MinariStorage.new(scratch, *spaces, data_format=data_format)
+    return type(empty)(path, *spaces)
+
+
+def _episodes(
+    dataset_id: str, storage: MinariStorage, n_episodes: int, features: np.ndarray | None
+) -> Iterator[Episode]:
+    """Yield the episodes. With `features`, each stored observation becomes its row's number."""
+    keys = "actions", "rewards", "terminations", "truncations"
+    numbers = {} if features is None else {row.tobytes(): n for n, row in enumerate(features)}
     index = 0
     try:
         for episode in storage.get_episodes(range(n_episodes)):
-            yield Episode(*(episode[key] for key in keys))
+            observations = episode["observations"]
+            if numbers:
+                observations = [numbers.get(row.tobytes(), -1) for row in observations]
+            yield Episode(observations, *(episode[key] for key in keys))
             index += 1
     except Exception as error:  # h5py and pyarrow each have their own errors for a damaged file
         raise _damaged(dataset_id, f"episode {index}", error) from error
 
 
-def _provenance(path: Path, storage: Any, n_episodes: int) -> dict[str, Any]:
+def _provenance(path: Path, storage: MinariStorage, n_episodes: int) -> dict[str, Any]:
     seeds = [episode.get("seed") for episode in storage.get_episode_metadata(range(n_episodes))]
     with np.load(path / BEHAVIOR_FILE, allow_pickle=False) as tables:
         return {"reset_seeds": None if None in seeds else np.array(seeds), **tables}

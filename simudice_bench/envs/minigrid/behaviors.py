@@ -1,9 +1,12 @@
 """The demonstrators of the MiniGrid datasets. They see the whole layout, as an agent does not."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
+from simudice_bench.envs.collected import Collected, exact_return
+from simudice_bench.envs.minigrid.tasks import minigrid_task, reset_seeds
+from simudice_bench.mdp.sampling import sample_episodes
 from simudice_bench.mdp.table import Table
 
 # Left, right, forward, pick up, drop, toggle, done: it mostly walks on, whatever is ahead.
@@ -13,7 +16,27 @@ HABIT = np.array([0.15, 0.15, 0.45, 0.1, 0.025, 0.1, 0.025])
 SKILLS = {"good": (0.8,), "poor": (0.25,), "mixed": (0.8, 0.0, 0.0, 0.0, 0.0)}
 
 
-def demonstrators(table: Table, behavior: str) -> np.ndarray:
+def collect(name: str, behavior: str, episodes: int, rng: np.random.Generator) -> Collected:
+    """Collect episodes on the training layouts, as the numbers of what the agent sees."""
+    task = minigrid_task(name)
+    table, seen_as = task.logged_in.table, task.logged_in.observations
+    assert seen_as is not None
+    steps = sample_episodes(table, _demonstrators(table, behavior), task.horizon, episodes, rng)
+    firsts = steps.states[steps.episode_lengths.cumsum() - steps.episode_lengths]
+    seeds = reset_seeds(name, held_out=False)[np.flatnonzero(table.start).searchsorted(firsts)]
+    seen = steps._replace(states=seen_as[steps.states], next_states=seen_as[steps.next_states])
+    return Collected(task, seen, _held_out_return(name, behavior), None, seeds, task.features)
+
+
+@cache
+def _held_out_return(name: str, behavior: str) -> float:
+    """Score the demonstrators on the layouts where an agent's improvement on them is measured."""
+    task = minigrid_task(name)
+    policies = _demonstrators(task.table, behavior)
+    return float(np.mean([exact_return(task, policy) for policy in policies]))
+
+
+def _demonstrators(table: Table, behavior: str) -> np.ndarray:
     """(demonstrators, hidden, A) probabilities."""
     skills = np.array(SKILLS[behavior])[:, None, None]
     policies = skills * _shortest_moves(table)

@@ -1,23 +1,46 @@
 """The frozen MiniGrid tables as tasks: held-out layouts to score on, and training ones to log."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from simudice_bench.envs.minigrid.catalogue import HORIZON, MINIGRID_TASKS, REWARD_DECAY, table_file
-from simudice_bench.envs.minigrid.layouts import GOAL, RUNNING, Layouts
 from simudice_bench.errors import BenchError
+from simudice_bench.files import shipped
 from simudice_bench.mdp.table import Table
 from simudice_bench.mdp.task import Task
-from simudice_bench.seeding import stream
+from simudice_bench.seeding import array_checksum, stream
 
+HORIZON = 100  # MiniGrid's `max_steps`
+REWARD_DECAY = 0.9 / HORIZON  # Success on step t pays 1 - 0.9 t / max_steps.
 HELD_OUT = 4  # one layout in this many
+RUNNING, FAILED, GOAL = range(3)
+CHECKSUMS = {  # How each table's checksum starts; datasets/minigrid/build.py makes the tables.
+    "minigrid-doorkey": "7faa138f88d06f79",
+    "minigrid-lava": "08e2005929be4159",
+    "minigrid-unlock": "a921779167cc846d",
+    "minigrid-doorkey7": "b50b0ae6bd901e68",
+    "minigrid-lava1": "bc22c7e599130222",
+}
+
+
+class Layouts(NamedTuple):
+    """A hidden state is a layout, with the agent, the items and the doors in it."""
+
+    views: np.ndarray  # (observations, 7, 7, 3) each distinct observation once
+    observations: np.ndarray  # (hidden,) the row of `views` that the agent sees
+    layouts: np.ndarray  # (hidden,)
+    endings: np.ndarray  # (hidden,) RUNNING, or how an episode that enters the state ends
+    moves: np.ndarray  # (hidden, A) the next state's number less this one's, which packs well
+    starts: np.ndarray  # (starts,) hidden states
+    reset_seeds: np.ndarray  # (starts,) with which the real environment starts in each
 
 
 @cache
 def frozen_layouts(name: str) -> Layouts:
-    layouts = Layouts.read(table_file(name))
-    if not layouts.checksum.startswith(MINIGRID_TASKS[name].checksum):
+    with np.load(shipped("datasets") / f"{name.replace('-', '/')}.npz") as arrays:
+        layouts = Layouts(**arrays)
+    if not array_checksum(*layouts).startswith(CHECKSUMS[name]):
         raise BenchError(
             f"The packaged table of {name} does not match its checksum. Reinstall simudice-bench."
         )

@@ -1,6 +1,6 @@
 """Families of random MDPs, and the behaviours that log episodes in them.
 
 A family is one module with `HORIZON`, `MIN_GAP` (the least by which a world's optimum must beat its
-floor) and `draw(rng) -> Layout`. A seed must give the same world on every machine, so a family
+floor) and `draw(rng) -> World`. A seed must give the same world on every machine, so a family
 draws only through `chance`, and keeps away from BLAS, `exp`, `log`, and powers or sums of floats.
 """

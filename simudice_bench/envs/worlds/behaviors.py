@@ -5,42 +5,27 @@ A policy's skill is its share of the way from the floor to the optimum.
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
+from simudice_bench.envs.collected import Collected, exact_return, follow
 from simudice_bench.envs.worlds.chance import between, normalised
 from simudice_bench.envs.worlds.learner import PRACTICE, Learner
-from simudice_bench.mdp.dynamic_programming import policy_metrics
 from simudice_bench.mdp.policy import greedy_policy
-from simudice_bench.mdp.sampling import Steps, join_steps, sample_episodes
+from simudice_bench.mdp.sampling import join_steps, sample_episodes
 from simudice_bench.mdp.task import Task
 
 REPLAY_STAGES = 10
 COOLINGS = 8  # how often the softmax's temperature may be divided by 3
 
 
-class Log(NamedTuple):
-    task: Task
-    steps: Steps
-    expected_return: float
-    policy: np.ndarray | None = None  # (S, A), where one table chose every action
-    reset_seeds: np.ndarray | None = None  # (episodes,), where a real environment can replay them
-
-
-def follow(task: Task, policy: np.ndarray, episodes: int, rng: np.random.Generator) -> Log:
-    """Episodes of one fixed (S, A) policy."""
-    steps = sample_episodes(task.table, policy, task.horizon, episodes, rng)
-    return Log(task, steps, _expected_return(task, policy), policy)
-
-
-def epsilon(task: Task, episodes: int, rng: np.random.Generator) -> Log:
+def epsilon(task: Task, episodes: int, rng: np.random.Generator) -> Collected:
     """Epsilon-greedy on a partly trained table."""
     (q,) = _trained(task, [between(rng, 0.3, 0.7)], rng)
     return follow(task, greedy_policy(q, between(rng, 0.1, 0.4)), episodes, rng)
 
 
-def softmax(task: Task, episodes: int, rng: np.random.Generator) -> Log:
+def softmax(task: Task, episodes: int, rng: np.random.Generator) -> Collected:
     """Softmax on a better trained table, cooled until it has part of that table's greedy skill."""
     (q,) = _trained(task, [between(rng, 0.5, 0.9)], rng)
     wanted = between(rng, 0.3, 0.7) * _skill(task, greedy_policy(q))
@@ -56,15 +41,17 @@ def softmax(task: Task, episodes: int, rng: np.random.Generator) -> Log:
     return follow(task, policy, episodes, rng)
 
 
-def mixture(task: Task, episodes: int, rng: np.random.Generator) -> Log:
+def mixture(task: Task, episodes: int, rng: np.random.Generator) -> Collected:
     """Each episode is played by a novice, an average demonstrator or an expert."""
     tables = _trained(task, [between(rng, low, low + 0.2) for low in (0.0, 0.35, 0.7)], rng)
     policies = np.stack(list(map(greedy_policy, tables, (0.4, 0.2, 0.05))))
     steps = sample_episodes(task.table, policies, task.horizon, episodes, rng)
-    return Log(task, steps, sum(_expected_return(task, each) for each in policies) / len(policies))
+    return Collected(
+        task, steps, sum(exact_return(task, each) for each in policies) / len(policies)
+    )
 
 
-def replay(task: Task, episodes: int, rng: np.random.Generator) -> Log:
+def replay(task: Task, episodes: int, rng: np.random.Generator) -> Collected:
     """The log of a learner that alternates between practice and playing, and learns from both.
 
     Its policy is fixed within each stage, so the stages' exact returns give the log's.
@@ -79,10 +66,10 @@ def replay(task: Task, episodes: int, rng: np.random.Generator) -> Log:
         learner.learn(pairs, steps.rewards, steps.next_states, steps.terminated)
         parts.append(steps)
         total += count * expected_return
-    return Log(task, join_steps(parts), total / episodes)
+    return Collected(task, join_steps(parts), total / episodes)
 
 
-BEHAVIORS: dict[str, Callable[[Task, int, np.random.Generator], Log]] = {
+BEHAVIORS: dict[str, Callable[[Task, int, np.random.Generator], Collected]] = {
     behavior.__name__: behavior for behavior in (epsilon, softmax, mixture, replay)
 }
 
@@ -100,8 +87,4 @@ def _trained(task: Task, skills: list[float], rng: np.random.Generator) -> Itera
 
 def _skill(task: Task, policy: np.ndarray) -> float:
     """Rounded, so that no choice turns on the order in which a return was summed."""
-    return round((_expected_return(task, policy) - task.floor) / (task.optimum - task.floor), 7)
-
-
-def _expected_return(task: Task, policy: np.ndarray) -> float:
-    return policy_metrics(task.table, policy, task.horizon)[0]
+    return round((exact_return(task, policy) - task.floor) / (task.optimum - task.floor), 7)

@@ -6,13 +6,13 @@ Tests stitching one exact path out of episodes that all leave it, when each step
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import between
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 26, 0.3
 DEPTH = HORIZON
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     row, column = (each[:, None, None] for each in np.tril_indices(DEPTH + 1))
     right = np.array([0, 1])[:, None]
     new_row = np.minimum(row + 1, DEPTH)
@@ -20,7 +20,7 @@ def draw(rng: np.random.Generator) -> Layout:
     next_states = new_row * (new_row + 1) // 2 + new_column
     treasure = len(row) - 1
     cost = between(rng, 0.01, 0.1) / DEPTH
-    return Layout(
+    return World(
         next_states,
         1.0,
         (next_states == treasure) - cost * right,

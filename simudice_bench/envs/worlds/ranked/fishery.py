@@ -6,13 +6,13 @@ Tests giving up a large catch now for later ones, when noisy prices blur what ea
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import between
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 50, 5.0
 LEVELS, QUOTAS = 40, 6
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     stock, quota, _ = np.ogrid[:LEVELS, :QUOTAS, :1]
     catch = np.minimum(stock, 2 * quota)
     left, capacity = stock - catch, LEVELS - 1
@@ -23,7 +23,7 @@ def draw(rng: np.random.Generator) -> Layout:
     weather = np.array([0, 1, 2, 3, 2, 1, 0]) / 9
     probabilities = (1 - fraction) * weather[1:] + fraction * weather[:-1]
     next_states = (whole + np.arange(-2, 4)).clip(0, capacity).astype(np.int64)
-    return Layout(
+    return World(
         next_states,
         probabilities,
         catch / 4,

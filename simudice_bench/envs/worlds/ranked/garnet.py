@@ -8,7 +8,7 @@ import numpy as np
 
 from simudice_bench.compilation import compiled
 from simudice_bench.envs.worlds.chance import orders, shares
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 50, 0.1
 STATES, ACTIONS, SUCCESSORS = 50, 4, 4
@@ -16,7 +16,7 @@ GAMMA = 0.95
 LEAST_VALUE = 0.0769  # gamma ** 50
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     successors = orders(rng, STATES, ACTIONS, STATES)[..., :SUCCESSORS].copy()
     odds = shares(rng, STATES, ACTIONS, SUCCESSORS)
     values = _start_values(successors, odds)[1:]
@@ -27,7 +27,7 @@ def draw(rng: np.random.Generator) -> Layout:
     goes_on = np.where(arrives, 1.0, GAMMA)
     probabilities = np.concatenate((odds * goes_on, odds * (1 - goes_on)), axis=2)
     rewards = np.concatenate((arrives * 1.0, np.zeros_like(odds)), axis=2)
-    return Layout(next_states, probabilities, rewards, start=0, endings=goal)
+    return World(next_states, probabilities, rewards, start=0, endings=goal)
 
 
 @compiled

@@ -6,13 +6,13 @@ Tests choosing among ten actions of similar value, when chance decides most of e
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import between, normalised
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 30, 8.0
 SHELF, ORDERS, DEMANDS = 15, 10, 7  # how many levels each has, from 0
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     season, stock, order, demand, new_season = np.ogrid[:2, :SHELF, :ORDERS, :DEMANDS, :2]
     usual = np.array([between(rng, 0.5, 2), between(rng, 3, 5)])
     demands = normalised((2.5 - np.abs(np.arange(DEMANDS) - usual[:, None])).clip(0))
@@ -26,4 +26,4 @@ def draw(rng: np.random.Generator) -> Layout:
         sold - unit * order - delivery * (order > 0) - storage * (on_shelf - sold),
     )
     next_states, probabilities, rewards = (each.reshape(2 * SHELF, ORDERS, -1) for each in columns)
-    return Layout(next_states, probabilities, rewards, start=[0, SHELF])
+    return World(next_states, probabilities, rewards, start=[0, SHELF])

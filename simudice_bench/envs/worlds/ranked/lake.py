@@ -7,13 +7,13 @@ import numpy as np
 
 from simudice_bench.envs.worlds.chance import between, orders
 from simudice_bench.envs.worlds.grid import coordinates, neighbours
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 60, 0.3
 SIZE, HOLES = 9, 12
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     goal = SIZE * SIZE - 1
     directions = (np.arange(4)[:, None] + np.array([-1, 0, 1])) % 4
     next_states = neighbours(SIZE, SIZE)[:, directions]
@@ -21,7 +21,7 @@ def draw(rng: np.random.Generator) -> Layout:
     probabilities = np.array([slip / 2, 1 - slip, slip / 2])
     holes = 1 + orders(rng, goal - 1)[:HOLES]
     rewards = (next_states == goal) * 1.0
-    return Layout(
+    return World(
         next_states,
         probabilities,
         rewards,

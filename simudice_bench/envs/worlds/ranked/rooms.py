@@ -7,13 +7,13 @@ import numpy as np
 
 from simudice_bench.envs.worlds.chance import below, between
 from simudice_bench.envs.worlds.grid import coordinates, neighbours
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 60, 20.0
 ROWS, COLUMNS, ROOM = 20, 25, 5
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     cells = np.arange(ROWS * COLUMNS)[:, None]
     row, column = np.divmod(cells, COLUMNS)
     room = (row // ROOM * COLUMNS + column // ROOM).ravel()
@@ -26,4 +26,4 @@ def draw(rng: np.random.Generator) -> Layout:
     goal = below(rng, len(cells))
     rewards = (next_states == goal) * between(rng, 5, 20) - 1
     start = np.flatnonzero(cells != goal)
-    return Layout(next_states, 1.0, rewards, start, goals=goal, cells=coordinates(ROWS, COLUMNS))
+    return World(next_states, 1.0, rewards, start, goals=goal, cells=coordinates(ROWS, COLUMNS))

@@ -6,13 +6,13 @@ A nudge misfires into another, mildly in some worlds and heavily in others.
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import between
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 50, 10.0
 REACH, FASTEST = 8, 2  # positions and speeds run from minus these to plus these
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     speeds = 2 * FASTEST + 1
     fallen = (2 * REACH + 1) * speeds
     states, intended, outcome = np.ogrid[: fallen + 1, :3, :6]
@@ -26,4 +26,4 @@ def draw(rng: np.random.Generator) -> Layout:
     stays = np.abs(position + speed) <= REACH
     next_states = np.where(stays, (position + speed + REACH) * speeds + speed + FASTEST, fallen)
     start = np.arange(REACH - 2, REACH + 3) * speeds + FASTEST
-    return Layout(next_states, probabilities, stays * 1.0, start, endings=fallen)
+    return World(next_states, probabilities, stays * 1.0, start, endings=fallen)

@@ -6,14 +6,14 @@ Moves are certain and each has a cost. An illegal one changes nothing and costs 
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import between
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 60, 15.0
 DISCS = 5
 MOVES = np.array([(0, 1), (0, 2), (1, 0), (1, 2), (2, 0), (2, 1), (0, 0)])  # the last is to wait
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     places = 3 ** np.arange(DISCS + 1)
     states = np.arange(places[-1])[:, None]
     pegs = states // places[:-1] % 3  # (S, discs), the smallest disc first
@@ -24,4 +24,4 @@ def draw(rng: np.random.Generator) -> Layout:
     next_states = states + legal * (target - source) * places[top[:, source]]
     costs = np.where(legal, 1.0, between(rng, 2, 12))
     rewards = (next_states == 0) * between(rng, 0, 30) - costs
-    return Layout(next_states[..., None], 1.0, rewards[..., None], start=states[1:, 0], goals=0)
+    return World(next_states[..., None], 1.0, rewards[..., None], start=states[1:, 0], goals=0)

@@ -6,13 +6,13 @@ Every step has a cost, the goal is far away, and a catastrophe lies next to the 
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import below, between, orders
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 70, 20.0
 LENGTH, SPEEDS, BENDS = 99, 5, 6
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     finished, crashed = LENGTH * SPEEDS, LENGTH * SPEEDS + 1
     states, pedal, works = np.ogrid[: crashed + 1, :3, :2]
     position, speed = np.divmod(states, SPEEDS)
@@ -30,4 +30,4 @@ def draw(rng: np.random.Generator) -> Layout:
     failure = between(rng, 0.02, 0.25)
     probabilities = np.where(works, 1 - failure, failure)
     start = np.arange(5) * SPEEDS
-    return Layout(next_states, probabilities, rewards, start, goals=finished, endings=crashed)
+    return World(next_states, probabilities, rewards, start, goals=finished, endings=crashed)

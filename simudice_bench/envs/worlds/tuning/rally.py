@@ -6,13 +6,13 @@ A shot only tilts the odds of what follows, so chance hides its effect and most 
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import between, normalised, orders, shares
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 20, 0.08
 POSITIONS, SHOTS, REPLIES = 30, 16, 18
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     lost, won = POSITIONS, POSITIONS + 1
     advantage = between(rng, -1, 1, POSITIONS + 2)
     advantage[lost], advantage[won] = -1, 1
@@ -24,4 +24,4 @@ def draw(rng: np.random.Generator) -> Layout:
     quality = between(rng, -1, 1, (len(replies), SHOTS, 1)) * between(rng, 0.4, 0.9)
     probabilities = normalised(usual * (1 + quality * advantage[next_states]))
     rewards = (next_states == won) * 1.0
-    return Layout(next_states, probabilities, rewards, np.arange(lost), goals=won, endings=lost)
+    return World(next_states, probabilities, rewards, np.arange(lost), goals=won, endings=lost)

@@ -6,13 +6,13 @@ The world is small and never ends. Rewards are dense and noisy, and many actions
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import between
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 40, 5.0
 WEAR = 5, 4  # levels of each machine; the last is broken
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     states, action, outcome = np.ogrid[: WEAR[0] * WEAR[1], :4, :4]
     machines = zip(
         WEAR, np.divmod(states, WEAR[1]), np.divmod(action, 2), np.divmod(outcome, 2), strict=True
@@ -25,4 +25,4 @@ def draw(rng: np.random.Generator) -> Layout:
         output = (action == 0) * ~broken * (1 - between(rng, 0.05, 0.2) * wear)
         bill = between(rng, 0.2, 1) + broken * between(rng, 1, 4)
         rewards = rewards + output - serviced * bill
-    return Layout(next_states, probabilities, rewards, start=0, reward_noise=between(rng, 1.5, 4))
+    return World(next_states, probabilities, rewards, start=0, reward_noise=between(rng, 1.5, 4))

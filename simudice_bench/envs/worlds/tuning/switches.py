@@ -6,13 +6,13 @@ A press may hit a neighbouring switch, by the same odds everywhere. Only success
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import below, between, orders
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 40, 0.25
 LAMPS = 7
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     lamps, lit = np.arange(LAMPS), 2**LAMPS - 1
     # A switch flips its own lamp and perhaps an earlier one, so every pattern can be reached.
     flips = (1 << lamps) | (1 << below(rng, lamps + 1, LAMPS))
@@ -22,4 +22,4 @@ def draw(rng: np.random.Generator) -> Layout:
     probabilities = np.array([1 - misfire, misfire * lean, misfire * (1 - lean)])
     fuses = 1 + orders(rng, lit - 1)[: 8 + below(rng, 16)]
     rewards = (next_states == lit) * 1.0
-    return Layout(next_states, probabilities, rewards, start=0, goals=lit, endings=fuses)
+    return World(next_states, probabilities, rewards, start=0, goals=lit, endings=fuses)

@@ -6,13 +6,13 @@ An investment repays itself long after it is made, so a low discount settles for
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import below, between
-from simudice_bench.envs.worlds.layout import Layout
+from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 70, 15.0
 TOOLS = 6
 
 
-def draw(rng: np.random.Generator) -> Layout:
+def draw(rng: np.random.Generator) -> World:
     owned, action, succeeds = np.ogrid[: 2**TOOLS, : TOOLS + 1, :2]
     tools = np.arange(TOOLS)
     # A tool needs the one or two before it. The last action is to work.
@@ -24,4 +24,4 @@ def draw(rng: np.random.Generator) -> Layout:
     wage = wage + between(rng, 0.7, 1.5) * (owned >> TOOLS - 1)
     rewards = np.where(action == TOOLS, wage, -between(rng, 0, 0.3, TOOLS + 1)[action])
     probabilities = np.where(succeeds, odds, 1 - odds)
-    return Layout(next_states, probabilities, rewards, start=0, reward_noise=between(rng, 0.8, 1.8))
+    return World(next_states, probabilities, rewards, start=0, reward_noise=between(rng, 0.8, 1.8))

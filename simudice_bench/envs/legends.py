@@ -13,7 +13,7 @@ _TAXI_ACTIONS = ("south", "north", "east", "west", "pick up", "drop off")
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Legend:
     """Whatever is not known is None or empty."""
 
     states: list[str] | None = None
@@ -23,7 +23,7 @@ class Layout:
     walls: tuple[tuple[int, int], ...] = ()  # the cells that have a wall on their right
 
 
-def layout_of(env: gym.Env) -> Layout:
+def legend_of(env: gym.Env) -> Legend:
     core = env.unwrapped
     if isinstance(core, TaxiEnv):
         return _taxi(core)
@@ -38,19 +38,19 @@ def layout_of(env: gym.Env) -> Layout:
         return _grid(_all_cells(core.shape), ("up", "right", "down", "left"), marks)
     if isinstance(core, TableEnv) and core.task.cells is not None:
         return _grid(core.task.cells, None, ())
-    return Layout()
+    return Legend()
 
 
 def _all_cells(shape: tuple[int, ...]) -> np.ndarray:
     return np.argwhere(np.ones(shape, bool))
 
 
-def _grid(cells: np.ndarray, actions: tuple[str, ...] | None, marks: tuple) -> Layout:
+def _grid(cells: np.ndarray, actions: tuple[str, ...] | None, marks: tuple) -> Legend:
     words = [f"row {row}, column {col}" if row >= 0 else "off the map" for row, col in cells]
-    return Layout(words, actions, cells, marks)
+    return Legend(words, actions, cells, marks)
 
 
-def _taxi(taxi: TaxiEnv) -> Layout:
+def _taxi(taxi: TaxiEnv) -> Legend:
     parts = [tuple(taxi.decode(state)) for state in range(len(taxi.P))]
     riders = [*(f"waits at {place}" for place in _TAXI_PLACES), "on board"]
     words = [
@@ -59,4 +59,4 @@ def _taxi(taxi: TaxiEnv) -> Layout:
     ]
     marks = tuple((*cell, place) for cell, place in zip(taxi.locs, _TAXI_PLACES, strict=True))
     walls = tuple((row, col) for row, col in np.argwhere(taxi.desc[1:-1, 2:-1:2] == b"|"))
-    return Layout(words, _TAXI_ACTIONS, np.array(parts)[:, :2], marks, walls)
+    return Legend(words, _TAXI_ACTIONS, np.array(parts)[:, :2], marks, walls)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simudice_bench.data.importing.columns import Columns, find_columns
-from simudice_bench.data.importing.log import Log, understand
+from simudice_bench.data.importing.columns import Columns, LogOptions, find_columns
+from simudice_bench.data.importing.log import ParsedLog, parse_log
 from simudice_bench.data.importing.rows import Rows
 from simudice_bench.errors import BenchError
 
@@ -17,17 +17,11 @@ SIZES = "n_states", "n_actions", "horizon"
 TABLES = "features", "state_labels", "action_labels"  # our export's arrays that are not by step
 
 
-def understand_arrays(
-    arrays: Any,
-    given: Mapping[str, Any],
-    horizon: int | None = None,
-    last_row_terminates: bool = False,
-    source: str = "The dictionary",
-) -> Log:
+def parse_arrays(arrays: Any, options: LogOptions, source: str = "The dictionary") -> ParsedLog:
     arrays = _as_dictionary(arrays)
     if {"states", "features"} <= arrays.keys():  # our export of real observations
         arrays = {key: value for key, value in arrays.items() if "obs" not in key}
-    columns = find_columns([key for key in arrays if key not in TABLES], given, source)
+    columns = find_columns([key for key in arrays if key not in TABLES], options, source)
     cells = {name: _array(arrays, name, source) for names in columns.values() for name in names}
     n_steps = _count_steps(cells, columns, source)
     features = _number_vectors(cells, columns, "state", "next_state", source=source)
@@ -42,12 +36,12 @@ def understand_arrays(
                 f"{source}: {name!r} has shape {array.shape}. Give it one value for each step."
             )
     frame = pd.DataFrame(cells, index=pd.RangeIndex(n_steps), copy=False)
-    log = understand(Rows(frame, columns, source), horizon, last_row_terminates)
+    log = parse_log(Rows(frame, columns, source), options)
     fields = log.fields | ({} if features is None else {"features": features, "state_labels": None})
     for name in TABLES:
         size = "n_actions" if name == "action_labels" else "n_states"
         if size in arrays and np.shape(arrays.get(name))[:1] == (fields[size],):
-            fields[name] = np.array(arrays[name])
+            fields[name] = np.asarray(arrays[name])
     return replace(
         log, fields=fields, state_columns={} if features is not None else log.state_columns
     )

@@ -1,14 +1,32 @@
-"""Reading a table off the real `minigrid` package, by breadth-first search from its resets."""
+"""Read the tables off the real `minigrid` package, by breadth-first search from its resets.
 
+pip install minigrid
+python datasets/minigrid/build.py [TASK]... [--out FOLDER]
+A table that differs from the shipped one gives status 1, and is not written.
+"""
+
+import argparse
+import io
+import sys
+import zipfile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from minigrid.wrappers import ImgObsWrapper
 
-from simudice_bench.envs.minigrid.catalogue import HORIZON, MINIGRID_TASKS
-from simudice_bench.envs.minigrid.layouts import FAILED, GOAL, RUNNING, Layouts
-from simudice_bench.errors import BenchError
+from simudice_bench.envs.minigrid.tasks import CHECKSUMS, FAILED, GOAL, HORIZON, RUNNING, Layouts
+from simudice_bench.files import write_atomically
+from simudice_bench.seeding import array_checksum
 
+REAL_ENVS: dict[str, tuple[str, dict[str, Any]]] = {
+    "minigrid-doorkey": ("MiniGrid-DoorKey-8x8-v0", {}),
+    "minigrid-lava": ("MiniGrid-LavaCrossingS9N2-v0", {}),
+    "minigrid-unlock": ("MiniGrid-Unlock-v0", {}),
+    "minigrid-doorkey7": ("MiniGrid-DoorKey-8x8-v0", {"size": 7}),
+    "minigrid-lava1": ("MiniGrid-LavaCrossingS9N1-v0", {}),
+}
 RESETS = 20_000  # every layout of every task has turned up within a third of these
 STARTS = 100  # the most that one layout keeps
 
@@ -24,13 +42,8 @@ class Snapshot(NamedTuple):
 
 def make_real_env(name: str) -> gym.Env:
     """The environment that a task stands for. Its observations are the 7 x 7 x 3 views."""
-    try:
-        from minigrid.wrappers import ImgObsWrapper
-    except ImportError as error:
-        raise BenchError(f"This needs MiniGrid ({error}). Run: pip install minigrid") from error
-    real = MINIGRID_TASKS[name]
-    arguments: dict[str, Any] = dict(real.arguments)
-    return ImgObsWrapper(gym.make(real.id, max_steps=HORIZON, **arguments))
+    env_id, arguments = REAL_ENVS[name]
+    return ImgObsWrapper(gym.make(env_id, max_steps=HORIZON, **arguments))
 
 
 def search_layouts(name: str) -> Layouts:
@@ -49,11 +62,10 @@ def search_layouts(name: str) -> Layouts:
             (layout, numbers.setdefault(view, len(numbers)), ending, moves)
             for view, ending, moves in _search(_Scene(env), list(found))
         ]
-    layout_of, observations, endings, moves = map(np.array, zip(*rows, strict=True))
+    layout_of, observations, endings, moves = zip(*rows, strict=True)
     views = np.frombuffer(b"".join(numbers), np.uint8).reshape(len(numbers), 7, 7, 3)
-    return Layouts(
-        views, observations, layout_of, endings, moves, np.array(starts), np.array(seeds)
-    )
+    arrays = observations, layout_of, endings, moves, starts, seeds
+    return Layouts(views, *(np.array(each, "<i4") for each in arrays))
 
 
 class _Scene:
@@ -131,3 +143,38 @@ def _search(scene: _Scene, starts: list[Snapshot]) -> list[tuple[bytes, int, lis
         rows.append((view, ending, moves))
     del env.gen_obs
     return rows
+
+
+def write_table(layouts: Layouts, path: Path) -> None:
+    """Write an `.npz` file packed with LZMA, which makes it a third of NumPy's own size."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_LZMA) as archive:
+        for name, array in layouts._asdict().items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array)
+    write_atomically(path, content.getvalue())
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", metavar="TASK", nargs="*", help="By default, all of them.")
+    parser.add_argument("--out", metavar="FOLDER", type=Path, help="Write the tables there.")
+    arguments = parser.parse_args()
+    if not REAL_ENVS.keys() >= set(arguments.tasks):
+        parser.error(f"Choose tasks from: {', '.join(REAL_ENVS)}.")
+    status = 0
+    for name in arguments.tasks or REAL_ENVS:
+        layouts = search_layouts(name)
+        found = f"{name}: {len(layouts.layouts):,} states and {len(layouts.views):,} observations"
+        if not array_checksum(*layouts).startswith(CHECKSUMS[name]):
+            print(f"{found}, which DIFFER from the shipped table. Please report your versions.")
+            status = 1
+            continue
+        if arguments.out:
+            write_table(layouts, arguments.out / f"{name.removeprefix('minigrid-')}.npz")
+        print(f"{found}, as shipped.")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

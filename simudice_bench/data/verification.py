@@ -1,61 +1,34 @@
-"""Rebuilding, freezing and verifying datasets."""
+"""Look for damage in datasets, and check that the standard recipes still give the same data."""
 
 import json
-from dataclasses import replace
-from pathlib import Path
 
-from simudice_bench.data import standard
-from simudice_bench.data.cards import card, summarise
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.drawn.pins import mismatch, pin_of, pins
-from simudice_bench.data.flat_file import write_flat
-from simudice_bench.data.loading import check_known, load_dataset
+from simudice_bench.data.drawn import DRAWS_OTHERWISE, pin_of, pins
+from simudice_bench.data.loading import load_dataset
 from simudice_bench.data.minari.reader import read_minari
 from simudice_bench.data.minari.store import METADATA_KEY, is_stored, stored_metadata
 from simudice_bench.data.recipe import collect_dataset
-from simudice_bench.data.suites import STANDARD_IDS, is_drawn, standard_recipe
-from simudice_bench.envs.tasks import make_task
+from simudice_bench.data.standard import checksums, frozen_record, read_frozen
+from simudice_bench.data.suites import STANDARD_IDS, STANDARD_OPTIONS, id_parts, is_drawn
 from simudice_bench.errors import BenchError
-from simudice_bench.files import json_text, write_atomically
-
-
-def rebuild_standard(dataset_id: str) -> Dataset:
-    """Make a standard dataset from its recipe. Refuses if that differs from a frozen copy."""
-    env, options = standard_recipe(dataset_id)
-    data = collect_dataset(env, **options)
-    frozen = standard.frozen_folder(dataset_id).exists()
-    if frozen and standard.checksums(data) != standard.frozen_record(dataset_id)["checksums"]:
-        raise BenchError(
-            f"The recipe of {dataset_id} gives other data with the installed libraries. The frozen "
-            "copy, which every run uses, is unaffected; please report your library versions."
-        )
-    return replace(data, origin=replace(data.origin, id=dataset_id))
-
-
-def freeze(data: Dataset, root: Path) -> None:
-    """Write a standard dataset's arrays, recipe and card under `root`."""
-    dataset_id = str(data.origin.id)
-    env = standard_recipe(dataset_id)[0]
-    summary = summarise(data, make_task(env))
-    record = {
-        "id": dataset_id,
-        "env": env,
-        "recipe": data.origin.recipe,
-        "checksums": standard.checksums(data),
-        "summary": summary,
-    }
-    folder = standard.frozen_folder(dataset_id, root)
-    write_flat(folder / standard.EPISODES_FILE, data, compress=True)
-    write_atomically(folder / standard.RECIPE_FILE, json_text(record))
-    write_atomically(folder / standard.CARD_FILE, card(data, summary))
 
 
 def verify_dataset(dataset_id: str) -> str:
     """Say what was checked, or raise with what is wrong and how to restore it."""
-    check_known(dataset_id)
     if is_drawn(dataset_id):
         return _verify_drawn(dataset_id)
     return _verify_standard(dataset_id) if dataset_id in STANDARD_IDS else _verify_own(dataset_id)
+
+
+def check_recipe(dataset_id: str) -> None:
+    """Make a standard dataset again from its recipe, and refuse one that differs."""
+    env, kind = id_parts(dataset_id)
+    rebuilt = collect_dataset(env, **STANDARD_OPTIONS[kind])
+    if checksums(rebuilt) != frozen_record(dataset_id)["checksums"]:
+        raise BenchError(
+            f"The recipe of {dataset_id} gives other data with the installed libraries. The frozen "
+            "copy, which every run uses, is unaffected; please report your library versions."
+        )
 
 
 def _verify_drawn(dataset_id: str) -> str:
@@ -63,7 +36,7 @@ def _verify_drawn(dataset_id: str) -> str:
     if dataset_id not in pins():
         return "can be drawn; no checksum is pinned for it"
     if pin_of(data) != pins()[dataset_id]:
-        raise mismatch(dataset_id)
+        raise BenchError(f"{dataset_id} {DRAWS_OTHERWISE}")
     return "draws the pinned task and episodes at seed 0"
 
 
@@ -81,7 +54,7 @@ def _verify_own(dataset_id: str) -> str:
 
 
 def _verify_standard(dataset_id: str) -> str:
-    frozen = standard.read_frozen(dataset_id)
+    frozen = read_frozen(dataset_id)
     if is_stored(dataset_id):
         restore = f"Restore it with `simudice-bench datasets generate {dataset_id} --overwrite`."
         if not _same_metadata(dataset_id, frozen):
@@ -90,18 +63,18 @@ def _verify_standard(dataset_id: str) -> str:
             copy = read_minari(dataset_id)
         except BenchError as error:
             raise BenchError(f"The Minari copy is damaged. {error} {restore}") from error
-        if standard.checksums(copy) != standard.checksums(frozen):
+        if checksums(copy) != checksums(frozen):
             raise BenchError(
                 f"The Minari copy of {dataset_id} does not match its checksum. {restore}"
             )
-    rebuild_standard(dataset_id)
+    check_recipe(dataset_id)
     where = "as does its Minari copy" if is_stored(dataset_id) else "not yet in the Minari store"
     return f"matches its checksum and recipe, {where}"
 
 
 def _same_metadata(dataset_id: str, frozen: Dataset) -> bool:
     """Whether Minari's users get the right id, environment and reference scores from the copy."""
-    metadata, summary = stored_metadata(dataset_id), standard.frozen_record(dataset_id)["summary"]
+    metadata, summary = stored_metadata(dataset_id), frozen_record(dataset_id)["summary"]
     try:
         spec, frozen_spec = dict(json.loads(metadata["env_spec"])), frozen.origin.env_spec or {}
     except (KeyError, TypeError, ValueError):

@@ -12,7 +12,7 @@ from simudice_bench.mdp.task import Task
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class World:
     """The first three fields broadcast to (states, actions, outcomes); outcomes may repeat."""
 
     next_states: np.ndarray
@@ -34,29 +34,29 @@ def draw_world(family: ModuleType, name: str, rng: np.random.Generator) -> Task:
             return task
 
 
-def relabel(layout: Layout, name: str, horizon: int, rng: np.random.Generator) -> Task:
-    """The layout's task, with states and actions numbered at random."""
+def relabel(world: World, name: str, horizon: int, rng: np.random.Generator) -> Task:
+    """The world's task, with states and actions numbered at random."""
     targets, chances, rewards = map(
-        np.array, np.broadcast_arrays(layout.next_states, layout.probabilities, layout.rewards)
+        np.array, np.broadcast_arrays(world.next_states, world.probabilities, world.rewards)
     )
     n_states, n_actions, _ = targets.shape
     labels = orders(rng, n_states)
-    action_labels = orders(rng, n_states if layout.shuffle_each_state else 1, n_actions)
+    action_labels = orders(rng, n_states if world.shuffle_each_state else 1, n_actions)
 
     def flags(states: Any) -> np.ndarray:
         marked = np.zeros(n_states, dtype=bool)
         marked[labels[np.asarray(states, np.int64)]] = True
         return marked
 
-    goals = flags(layout.goals)
-    final = goals | flags(layout.endings)
+    goals = flags(world.goals)
+    final = goals | flags(world.endings)
     targets, absorbing = labels[targets], final[labels]
     targets[absorbing], rewards[absorbing] = labels[absorbing, None, None], 0
     pairs = np.broadcast_to((labels[:, None] * n_actions + action_labels)[..., None], targets.shape)
-    start = normalised(flags(layout.start) * 1.0)
+    start = normalised(flags(world.start) * 1.0)
     pairs, targets, chances, rewards = map(np.ravel, (pairs, targets, chances, rewards))
     table = table_from_outcomes(
-        n_actions, start, pairs, targets, chances, rewards, final[targets], layout.reward_noise
+        n_actions, start, pairs, targets, chances, rewards, final[targets], world.reward_noise
     )
-    cells = None if layout.cells is None else layout.cells[labels.argsort()]
+    cells = None if world.cells is None else world.cells[labels.argsort()]
     return Task(name, table, horizon, goals if goals.any() else None, cells=cells)

@@ -1,4 +1,4 @@
-"""Episodes as flat, read-only arrays: all that reading a dataset needs."""
+"""Hold episodes as flat arrays that nobody else can change."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from simudice_bench.data.checks import COLUMNS, checked_fields, read_only
+from simudice_bench.data.checks import ARRAYS, checked_copies
 from simudice_bench.data.episode import Episode
 from simudice_bench.data.origin import Origin
 from simudice_bench.seeding import array_checksum
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Columns:
-    """The arrays of a `Dataset`. What its methods call takes this, so imports run one way."""
+class EpisodeArrays:
+    """This holds a `Dataset`'s fields. What its methods call takes it, so imports run one way."""
 
     states: np.ndarray  # (N,), as are the next five
     actions: np.ndarray
@@ -34,24 +34,27 @@ class Columns:
     action_labels: np.ndarray | None = None  # (A,)
 
     def __post_init__(self) -> None:
-        vars(self).update(checked_fields(vars(self)))
+        self.__setstate__(checked_copies(vars(self)))
 
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            vars(self)[name] = read_only(value) if isinstance(value, np.ndarray) else value
+        vars(self).update(state)
+        for held in (vars(self), vars(self.origin)):
+            for name, value in held.items():
+                if isinstance(value, np.ndarray):
+                    held[name] = _read_only(value)
 
     @classmethod
     def unchecked(cls, **values: Any) -> Self:
-        """From fields that are known to be sound and of the right types. Nothing is copied."""
+        """Take over fields that are known to be sound. Their arrays become read-only in place."""
         made = cls.__new__(cls)
         made.__setstate__({"origin": Origin(), **values})
         return made
 
     def altered(self, **changes: Any) -> Self:
-        """`dataclasses.replace` without the checks, for changes that are known to be sound."""
+        """Replace fields as `unchecked` takes them, and share the rest with this dataset."""
         return self.unchecked(**self.__getstate__() | changes)
 
     def __len__(self) -> int:
@@ -64,34 +67,34 @@ class Columns:
     @cached_property
     def episode_starts(self) -> np.ndarray:
         """(n_episodes,) the index of each episode's first step."""
-        return read_only(self.episode_lengths.cumsum() - self.episode_lengths)
+        return _read_only(self.episode_lengths.cumsum() - self.episode_lengths)
 
     @cached_property
     def episode_ids(self) -> np.ndarray:
         """(N,) each step's episode, from 0."""
-        return read_only(np.repeat(np.arange(self.n_episodes), self.episode_lengths))
+        return _read_only(np.repeat(np.arange(self.n_episodes), self.episode_lengths))
 
     @cached_property
     def steps(self) -> np.ndarray:
         """(N,) each step's place in its episode, from 0."""
         starts = np.repeat(self.episode_starts, self.episode_lengths)
-        return read_only(np.arange(len(self)) - starts)
+        return _read_only(np.arange(len(self)) - starts)
 
     @cached_property
     def initial_states(self) -> np.ndarray:
         """(n_episodes,)"""
-        return read_only(self.states[self.episode_starts])
+        return _read_only(self.states[self.episode_starts])
 
     @cached_property
     def episode_returns(self) -> np.ndarray:
         """(n_episodes,) undiscounted."""
-        return read_only(np.add.reduceat(self.rewards, self.episode_starts))
+        return _read_only(np.add.reduceat(self.rewards, self.episode_starts))
 
     @cached_property
     def checksum(self) -> str:
         """SHA-256 of the arrays and the sizes of the spaces."""
         sizes = np.array([self.n_states, self.n_actions], np.int64)
-        return array_checksum(sizes, *(getattr(self, name) for name in COLUMNS))
+        return array_checksum(sizes, *(getattr(self, name) for name in ARRAYS))
 
     def episodes(self) -> Iterator[Episode]:
         """The same data, one episode at a time."""
@@ -100,3 +103,10 @@ class Columns:
             observations = np.append(self.states[start], self.next_states[span])
             flags = self.terminated[span], self.truncated[span]
             yield Episode(observations, self.actions[span], self.rewards[span], *flags)
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    if not array.flags.owndata:  # A view would change with whatever it is a view of.
+        array = array.copy()
+    array.flags.writeable = False
+    return array
