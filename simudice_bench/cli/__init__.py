@@ -17,7 +17,6 @@ from simudice_bench.cli import (
     figure,
     fit,
     importing,
-    minigrid,
     ope,
     recompute,
     reproduce,
@@ -48,7 +47,6 @@ app.command()(reproduce.reproduce)
 app.command()(ope.ope)
 app.command()(evaluate.evaluate)
 app.command()(fit.fit)
-datasets.app.command()(minigrid.rebuild_minigrid)
 app.add_typer(agents.app, name="agents")
 datasets.app.command("import")(importing.import_log)
 app.add_typer(datasets.app, name="datasets")
