@@ -9,7 +9,7 @@ import numpy as np
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.model import empirical_model
 from simudice_bench.envs.environments import EnvLike, env_spaces, make_env
-from simudice_bench.envs.layouts import Layout, layout_of
+from simudice_bench.envs.legends import Legend, legend_of
 from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.evaluation import Evaluation, evaluate_checked
@@ -54,7 +54,7 @@ class Explanation:
     counts: np.ndarray | None  # (S, A) how often the data shows each pair
     state_names: list[str]
     action_names: list[str]
-    layout: Layout
+    layout: Legend
 
     def __repr__(self) -> str:
         shares = [f"{name} {part:.4g}" for name, part in self.by_cause.items() if part]
@@ -176,10 +176,10 @@ def _checked(data: Dataset, task: Task) -> Dataset:
     return data
 
 
-def _names(env: EnvLike, data: Dataset | None, task: Task) -> tuple[list[str], list[str], Layout]:
+def _names(env: EnvLike, data: Dataset | None, task: Task) -> tuple[list[str], list[str], Legend]:
     """The data's own labels, or else the environment's words, or else numbers."""
     made = make_env(env)
-    layout = layout_of(made) if task.observations is None else Layout()
+    layout = legend_of(made) if task.observations is None else Legend()
     first_state, first_action = (int(space.start) for space in env_spaces(made))
     kind = "state" if task.observations is None else "observation"
     states = layout.states or [f"{kind} {first_state + s}" for s in range(task.n_states)]
