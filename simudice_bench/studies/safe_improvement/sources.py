@@ -7,8 +7,8 @@ import numpy as np
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.draws import Draw
 from simudice_bench.data.origin import Origin
-from simudice_bench.envs.worlds.layout import Layout
 from simudice_bench.envs.worlds.ranked import garnet, wet_chicken
+from simudice_bench.envs.worlds.world import World
 from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.mdp.occupancy import occupancy
 from simudice_bench.mdp.outcomes import table_from_outcomes
@@ -97,7 +97,7 @@ def baseline(table: Table, ratio: float, rng: np.random.Generator) -> np.ndarray
     return policy
 
 
-def _without_stops(layout: Layout) -> Layout:
+def _without_stops(layout: World) -> World:
     """The `garnet` family turns the discount into a chance of stopping. The papers discount."""
     moves, stops = slice(garnet.SUCCESSORS), slice(garnet.SUCCESSORS, None)
     return replace(
@@ -108,7 +108,7 @@ def _without_stops(layout: Layout) -> Layout:
     )
 
 
-def _table(layout: Layout) -> Table:
+def _table(layout: World) -> Table:
     """Without the worlds' relabelling, as the authors break ties by the actions' order."""
     arrays = np.broadcast_arrays(layout.next_states, layout.probabilities, layout.rewards)
     n_states, n_actions, width = arrays[0].shape
