@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import simudice_bench as sb
-from simudice_bench.data.cards import card_rows, summarise
+from simudice_bench.data.cards import card_rows, summarise, summarise_returns
 from simudice_bench.data.drawn import PINS_FILE, pin_of
 from simudice_bench.data.flat_file import write_flat
+from simudice_bench.data.sources import open_source
 from simudice_bench.data.standard import EPISODES_FILE, RECIPE_FILE, checksums
 from simudice_bench.data.suites import STANDARD_IDS, STANDARD_OPTIONS, id_parts, is_drawn
 from simudice_bench.files import json_text, write_atomically
@@ -23,8 +24,8 @@ def freeze(dataset_id: str, folder: Path) -> None:
     """Write a standard dataset's arrays, recipe and card."""
     env, kind = id_parts(dataset_id)
     data = sb.collect_dataset(env, **STANDARD_OPTIONS[kind])
+    summary = summarise(data) | summarise_returns(open_source(data, env).draw(0))
     data = replace(data, origin=replace(data.origin, id=dataset_id))
-    summary = summarise(data, sb.make_task(env))
     record = {
         "id": dataset_id,
         "env": env,

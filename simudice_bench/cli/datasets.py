@@ -14,7 +14,7 @@ from simudice_bench.cli.generate import generate
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.data.minari import store
 from simudice_bench.data.suites import STANDARD_IDS, SUITES, describe_dataset, is_drawn, suite_of
-from simudice_bench.errors import BenchError, check_choice, check_integer
+from simudice_bench.errors import BenchError, check_choice
 from simudice_bench.progress import spinner
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="For example simudice/taxi/eps40-v0.")]
@@ -48,27 +48,22 @@ def show(
     env_arguments: EnvArguments = None,
 ) -> None:
     """Print a dataset's card: size, coverage, returns, recipe and checksum."""
-    from simudice_bench.data.cards import card_rows, summarise
-    from simudice_bench.data.scoring import dataset_task
+    from simudice_bench.data.cards import card_rows, summarise, summarise_returns
     from simudice_bench.data.sources import open_source
     from simudice_bench.report.tables import Cell, Table
 
     real = open_env_if_named(env, env_arguments)
     with spinner(f"Reading {dataset_id}"):
-        if is_drawn(dataset_id):
-            draw = open_source(dataset_id, real).draw(check_integer("seed", seed or 0))
-            data, summary = draw.data, summarise(draw.data, draw.task, draw.behavior_return)
-        else:
-            data, task = sb.load_dataset(dataset_id), None
-            if seed is not None:
-                raise BenchError(f"{dataset_id} is the same for every seed. Drop --seed.")
-            try:
-                task = dataset_task(data, real)
-            except BenchError as error:
-                if env is not None:
-                    raise
-                print(f"Warning: {error}", file=sys.stderr)
-            summary = summarise(data, task)
+        data = sb.load_dataset(dataset_id, seed or 0)
+        if seed is not None and not is_drawn(dataset_id):
+            raise BenchError(f"{dataset_id} is the same for every seed. Drop --seed.")
+        summary = summarise(data)
+        try:
+            summary |= summarise_returns(open_source(dataset_id, real).draw(seed or 0))
+        except BenchError as error:
+            if env is not None:
+                raise
+            print(f"Warning: {error}", file=sys.stderr)
     rows = card_rows(data, summary)
     print_table(Table(["Dataset", dataset_id], [list(map(Cell, row)) for row in rows]))
     if description := describe_dataset(dataset_id):

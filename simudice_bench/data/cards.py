@@ -3,9 +3,8 @@
 from typing import Any
 
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.data.draws import Draw
 from simudice_bench.data.model import empirical_model
-from simudice_bench.data.scoring import behavior_return
-from simudice_bench.mdp.task import Task
 
 _LABELS = {
     "episodes": "Episodes",
@@ -25,10 +24,9 @@ _LABELS = {
 }
 
 
-def summarise(data: Dataset, task: Task | None, expected: float | None = None) -> dict[str, Any]:
-    """`expected` is the behaviour's return, where more is known of it than the data says."""
+def summarise(data: Dataset) -> dict[str, Any]:
     seen = empirical_model(data).seen
-    summary = {
+    return {
         "episodes": data.n_episodes,
         "steps": len(data),
         "states": data.n_states,
@@ -40,11 +38,12 @@ def summarise(data: Dataset, task: Task | None, expected: float | None = None) -
         "terminated_share": float(data.terminated.sum() / data.n_episodes),
         "mean_return": float(data.episode_returns.mean()),
     }
-    if task is not None:
-        expected = behavior_return(data, task) if expected is None else expected
-        summary |= {"behavior_return": expected, "behavior_score": task.score(expected)}
-        summary |= {"floor": task.floor, "optimum": task.optimum}
-    return summary
+
+
+def summarise_returns(draw: Draw) -> dict[str, float]:
+    task, expected = draw.task, draw.behavior_return
+    behavior = {"behavior_return": expected, "behavior_score": task.score(expected)}
+    return behavior | {"floor": task.floor, "optimum": task.optimum}
 
 
 def card_rows(data: Dataset, summary: dict[str, Any]) -> list[tuple[str, str]]:

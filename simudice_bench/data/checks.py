@@ -46,7 +46,7 @@ def checked_copies(given: dict[str, Any]) -> dict[str, Any]:
     for key, size in (("state_labels", n_states), ("action_labels", n_actions)):
         if given[key] is not None:
             copies[key] = _labels(f"{name}'s {key}", given[key], size).copy()
-    # The task is shared, since it is large and its arrays were copied when it was made.
+    # The task is shared, since it is large and holds no array that a user gave.
     copies["origin"] = deepcopy(origin, {id(origin.task): origin.task})
     return {**copies, "n_states": n_states, "n_actions": n_actions, "horizon": horizon}
 

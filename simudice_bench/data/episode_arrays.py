@@ -106,7 +106,7 @@ class EpisodeArrays:
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
-    if not array.flags.owndata:  # A view would change with whatever it is a view of.
+    if isinstance(array.base, np.ndarray):  # A view would change with the array behind it.
         array = array.copy()
     array.flags.writeable = False
     return array

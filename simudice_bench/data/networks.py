@@ -12,7 +12,7 @@ from simudice_bench.limits import MAX_NETWORK_INPUTS
 if TYPE_CHECKING:
     import torch
 
-MOST_CATEGORIES = 16
+MAX_CATEGORIES = 16
 
 
 def torch_device(name: str) -> "torch.device":
@@ -62,7 +62,7 @@ def network_inputs(features: np.ndarray) -> np.ndarray:
     codes, measures = [], []
     for entry, column in enumerate(np.ascontiguousarray(flat.T)):
         values, counts = np.unique(column.astype(np.float64), return_counts=True)
-        if len(values) == 1 or (len(values) <= MOST_CATEGORIES and not (values % 1).any()):
+        if len(values) == 1 or (len(values) <= MAX_CATEGORIES and not (values % 1).any()):
             categories += [entry] * (len(values) - 1)
             codes += list(np.delete(values, counts.argmax()))
         else:

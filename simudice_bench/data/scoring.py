@@ -17,17 +17,19 @@ from simudice_bench.mdp.task import Task
 _FIX = "Pass the environment that it was collected in, with env= (--env)."
 
 
-def dataset_task(data: EpisodeArrays, env: EnvLike | None = None) -> Task:
+def dataset_task(
+    data: EpisodeArrays, env: EnvLike | None = None, *, check_steps: bool = True
+) -> Task:
     """The task of the caller's environment, or else of the dataset's own."""
     origin = data.origin
     name = origin.id or "The dataset"
     chosen = env if env is not None else origin.task or _named_env(data)
     task = make_task(chosen, _horizon(data, chosen))
-    outcomes = _check_steps(data, task, name)
+    outcomes = _check_steps(data, task, name) if check_steps else None
     if origin.table_checksum not in (None, task.table.checksum):
         raise BenchError(f"{name} was collected under other dynamics than {task.name}'s. {_FIX}")
-    vouched = origin.table_checksum or (origin.task and origin.task.table is task.table)
-    if outcomes is not None and not vouched and (fault := _odds_fault(data, task, outcomes)):
+    trusted = origin.table_checksum or (origin.task and origin.task.table is task.table)
+    if outcomes is not None and not trusted and (fault := _odds_fault(data, task, outcomes)):
         message = (
             f"{name} does not look collected in {task.name}: {fault}. Either the environment is "
             "another, or the episodes were picked by how they turned out."

@@ -62,19 +62,20 @@ def open_source(dataset: str | Dataset, env: Any = None, *, fresh: bool = False)
     data = dataset if isinstance(dataset, Dataset) else read_fixed(name)
     draw = _checked_draw(data, env)
     checksum = data.checksum if data.features is None else _contents(data)
-    task = draw.task
-    return FrozenSource(name, checksum, task.table.checksum, task.horizon, data.n_episodes, draw)
+    environment, horizon = draw.task.table.checksum, draw.task.horizon
+    return FrozenSource(name, checksum, environment, horizon, data.n_episodes, draw)
 
 
 @cache
 def _standard_draw(dataset_id: str) -> Draw:
-    return _checked_draw(read_frozen(dataset_id), None)
+    # The checksums of its episodes and of its table prove that each step is possible.
+    return _checked_draw(read_frozen(dataset_id), None, check_steps=False)
 
 
-def _checked_draw(data: Dataset, env: Any) -> Draw:
+def _checked_draw(data: Dataset, env: Any, check_steps: bool = True) -> Draw:
     from simudice_bench.data.scoring import behavior_return, dataset_task  # slow to import
 
-    task = dataset_task(data, env)
+    task = dataset_task(data, env, check_steps=check_steps)
     return Draw(task, data.altered(horizon=task.horizon), behavior_return(data, task))
 
 

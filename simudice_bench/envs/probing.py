@@ -9,7 +9,7 @@ import numpy as np
 from simudice_bench.envs.consistency import describe_step, match_outcomes
 from simudice_bench.envs.environments import HORIZON, resolve_horizon, table_holder, time_limit
 from simudice_bench.envs.reading import refusal
-from simudice_bench.envs.stepping import LOOK_AHEAD, Played, own_limit, play_for
+from simudice_bench.envs.stepping import LOOK_AHEAD, Played, play_for, unstated_time_limit
 from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.mdp.odds import odds_fault, starts_differ
 from simudice_bench.mdp.policy import greedy_policy
@@ -29,7 +29,7 @@ def probe(env: gym.Env, table: Table, horizon: int | None) -> int:
     stated = horizon or time_limit(env)
     reach = resolve_horizon(env, stated or LOOK_AHEAD + 1)
     episodes = _lasting_episodes(holder, table, reach, searching=not stated)
-    found = None if horizon else own_limit(episodes, reach)
+    found = None if horizon else unstated_time_limit(episodes, reach)
     horizon = found or stated or HORIZON
     # One step more shows that a limit which was found holds for other policies too.
     length = horizon + 1 if found else horizon

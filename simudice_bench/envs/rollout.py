@@ -16,7 +16,7 @@ from simudice_bench.envs.environments import (
     resolve_horizon,
     time_limit,
 )
-from simudice_bench.envs.stepping import LOOK_AHEAD, own_limit, play, play_for
+from simudice_bench.envs.stepping import LOOK_AHEAD, play, play_for, unstated_time_limit
 from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.limits import MAX_EPISODES
@@ -73,4 +73,6 @@ def _horizon(env: gym.Env, given: int | None) -> int | None:
         return given
     states, actions = env_spaces(env)
     uniform = np.full((states.n, actions.n), 1 / actions.n)
-    return own_limit(play_for(env, uniform, LOOK_AHEAD + 1, LOOK_AHEAD, "lasting"), LOOK_AHEAD + 1)
+    return unstated_time_limit(
+        play_for(env, uniform, LOOK_AHEAD + 1, LOOK_AHEAD, "lasting"), LOOK_AHEAD + 1
+    )

@@ -76,7 +76,7 @@ def play_for(env: gym.Env, policy: np.ndarray, horizon: int, steps: int, name: s
     return played
 
 
-def own_limit(episodes: list[Played], horizon: int) -> int | None:
+def unstated_time_limit(episodes: list[Played], horizon: int) -> int | None:
     """The step at which the environment cut every episode that lasted so long, if there is one."""
     cuts = {len(each.actions) for each in episodes if each.cut_short(horizon)}
     longest = max(len(each.actions) for each in episodes)

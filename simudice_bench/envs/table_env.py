@@ -39,7 +39,9 @@ class TableEnv(gym.Env):
     def P(self) -> Mapping[int, Mapping[int, list[tuple[float, int, float, bool]]]]:
         """`P[state][action]` lists (probability, next state, mean reward, terminated)."""
         table = self._visible_table()
-        return _Lazy(table.n_states, lambda s: _Lazy(table.n_actions, partial(self._outcomes, s)))
+        return _LazyRows(
+            table.n_states, lambda s: _LazyRows(table.n_actions, partial(self._outcomes, s))
+        )
 
     @property
     def initial_state_distrib(self) -> np.ndarray:
@@ -89,7 +91,7 @@ class TableEnv(gym.Env):
         return list(zip(*(column[span].tolist() for column in columns), strict=True))
 
 
-class _Lazy(Mapping):
+class _LazyRows(Mapping):
     """`make(i)` for each i below `size`, made when asked for: Python lists of a table are huge."""
 
     def __init__(self, size: int, make: Callable[[int], Any]) -> None:

@@ -59,7 +59,7 @@ def number_episodes(rows: Rows) -> np.ndarray:
     return numbers
 
 
-def keep_exported(rows: Rows, found: Numbering, *roles: str) -> tuple[list[np.ndarray], int, Any]:
+def final_numbering(rows: Rows, found: Numbering, *roles: str) -> tuple[list[np.ndarray], int, Any]:
     """The numbers, their count and their labels. One of our own exports keeps its numbers."""
     role, labels = roles[0], found.labels
     size = exported_integer(rows, f"n_{role}s")

@@ -14,14 +14,14 @@ from simudice_bench.data.importing.columns import (
     find_columns,
     option,
 )
-from simudice_bench.data.importing.episodes import Order, order_rows
 from simudice_bench.data.importing.labels import (
     MISSING,
     exported_integer,
-    keep_exported,
+    final_numbering,
     number_labels,
 )
 from simudice_bench.data.importing.notes import ENDINGS_FIX, episode_notes, lookalikes, lost_rewards
+from simudice_bench.data.importing.ordering import Order, order_rows
 from simudice_bench.data.importing.rows import Rows
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.limits import MAX_HORIZON, MAX_LOG_ROWS, MAX_PAIRS
@@ -67,10 +67,10 @@ def parse_log(rows: Rows, options: LogOptions) -> ParsedLog:
     check_integer(f"The number of rows in {rows.source}", len(rows), 0, MAX_LOG_ROWS)
     rows = _without_empty_rows(rows)
     found = number_labels(rows, "state", "next_state")
-    (states, *given_next), n_states, state_labels = keep_exported(
+    (states, *given_next), n_states, state_labels = final_numbering(
         rows, found, "state", "next_state"
     )
-    (actions,), n_actions, action_labels = keep_exported(
+    (actions,), n_actions, action_labels = final_numbering(
         rows, number_labels(rows, "action"), "action"
     )
     parts = dict(zip(map(str, rows.columns["state"]), found.parts, strict=True))

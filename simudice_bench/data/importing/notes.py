@@ -3,7 +3,7 @@
 import numpy as np
 
 from simudice_bench.data.importing.columns import option
-from simudice_bench.data.importing.episodes import Order
+from simudice_bench.data.importing.ordering import Order
 from simudice_bench.data.importing.rows import Rows
 
 ENDINGS_FIX = (

@@ -17,12 +17,12 @@ def below(rng: np.random.Generator, stop: Any, shape: Shape = None) -> Any:
     return np.asarray(stop * rng.random(shape)).astype(np.int64)
 
 
-def orders(rng: np.random.Generator, *shape: int) -> np.ndarray:
+def permutations(rng: np.random.Generator, *shape: int) -> np.ndarray:
     """Uniform permutations along the last axis."""
     return rng.random(shape).argsort(kind="stable")
 
 
-def shares(rng: np.random.Generator, *shape: int) -> np.ndarray:
+def distributions(rng: np.random.Generator, *shape: int) -> np.ndarray:
     """Uniform distributions along the last axis: Dirichlet(1, ..., 1)."""
     cuts = np.sort(rng.random((*shape[:-1], shape[-1] - 1)))
     return np.diff(cuts, prepend=0.0, append=1.0)

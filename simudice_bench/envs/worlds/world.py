@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from simudice_bench.envs.worlds.chance import normalised, orders
+from simudice_bench.envs.worlds.chance import normalised, permutations
 from simudice_bench.mdp.outcomes import table_from_outcomes
 from simudice_bench.mdp.task import Task
 
@@ -40,8 +40,8 @@ def relabel(world: World, name: str, horizon: int, rng: np.random.Generator) -> 
         np.array, np.broadcast_arrays(world.next_states, world.probabilities, world.rewards)
     )
     n_states, n_actions, _ = targets.shape
-    labels = orders(rng, n_states)
-    action_labels = orders(rng, n_states if world.shuffle_each_state else 1, n_actions)
+    labels = permutations(rng, n_states)
+    action_labels = permutations(rng, n_states if world.shuffle_each_state else 1, n_actions)
 
     def flags(states: Any) -> np.ndarray:
         marked = np.zeros(n_states, dtype=bool)

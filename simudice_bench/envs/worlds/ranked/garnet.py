@@ -7,7 +7,7 @@ that the episode stops, so that a return equals their discounted value.
 import numpy as np
 
 from simudice_bench.compilation import compiled
-from simudice_bench.envs.worlds.chance import orders, shares
+from simudice_bench.envs.worlds.chance import distributions, permutations
 from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 50, 0.1
@@ -17,8 +17,8 @@ LEAST_VALUE = 0.0769  # gamma ** 50
 
 
 def draw(rng: np.random.Generator) -> World:
-    successors = orders(rng, STATES, ACTIONS, STATES)[..., :SUCCESSORS].copy()
-    odds = shares(rng, STATES, ACTIONS, SUCCESSORS)
+    successors = permutations(rng, STATES, ACTIONS, STATES)[..., :SUCCESSORS].copy()
+    odds = distributions(rng, STATES, ACTIONS, SUCCESSORS)
     values = _start_values(successors, odds)[1:]
     goal = 1 + int(np.where(values > LEAST_VALUE, values, np.inf).argmin())
     # A stop shares the goal's terminal state, but pays nothing.

@@ -5,7 +5,7 @@ Tests keeping clear of a risk that the data shows only now and then, under a spa
 
 import numpy as np
 
-from simudice_bench.envs.worlds.chance import between, orders
+from simudice_bench.envs.worlds.chance import between, permutations
 from simudice_bench.envs.worlds.grid import coordinates, neighbours
 from simudice_bench.envs.worlds.world import World
 
@@ -19,7 +19,7 @@ def draw(rng: np.random.Generator) -> World:
     next_states = neighbours(SIZE, SIZE)[:, directions]
     slip = between(rng, 0.1, 0.4)
     probabilities = np.array([slip / 2, 1 - slip, slip / 2])
-    holes = 1 + orders(rng, goal - 1)[:HOLES]
+    holes = 1 + permutations(rng, goal - 1)[:HOLES]
     rewards = (next_states == goal) * 1.0
     return World(
         next_states,

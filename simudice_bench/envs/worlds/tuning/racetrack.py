@@ -5,7 +5,7 @@ Every step has a cost, the goal is far away, and a catastrophe lies next to the 
 
 import numpy as np
 
-from simudice_bench.envs.worlds.chance import below, between, orders
+from simudice_bench.envs.worlds.chance import below, between, permutations
 from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 70, 20.0
@@ -18,7 +18,7 @@ def draw(rng: np.random.Generator) -> World:
     position, speed = np.divmod(states, SPEEDS)
     speed = (speed + works * (pedal - 1)).clip(0, SPEEDS - 1)
     limits = np.full(LENGTH + SPEEDS, SPEEDS)
-    limits[8 + orders(rng, LENGTH - 8)[:BENDS]] = 1 + below(rng, 3, BENDS)
+    limits[8 + permutations(rng, LENGTH - 8)[:BENDS]] = 1 + below(rng, 3, BENDS)
     ahead = np.arange(1, SPEEDS)
     too_fast = (ahead <= speed[..., None]) & (
         limits[position[..., None] + ahead] < speed[..., None]

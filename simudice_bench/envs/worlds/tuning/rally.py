@@ -5,7 +5,7 @@ A shot only tilts the odds of what follows, so chance hides its effect and most 
 
 import numpy as np
 
-from simudice_bench.envs.worlds.chance import between, normalised, orders, shares
+from simudice_bench.envs.worlds.chance import between, distributions, normalised, permutations
 from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 20, 0.08
@@ -16,10 +16,10 @@ def draw(rng: np.random.Generator) -> World:
     lost, won = POSITIONS, POSITIONS + 1
     advantage = between(rng, -1, 1, POSITIONS + 2)
     advantage[lost], advantage[won] = -1, 1
-    replies = orders(rng, POSITIONS + 2, POSITIONS)[:, :REPLIES]
+    replies = permutations(rng, POSITIONS + 2, POSITIONS)[:, :REPLIES]
     next_states = np.column_stack((replies, np.tile([lost, won], (len(replies), 1))))[:, None]
     finish, wins = between(rng, 0.12, 0.25), 0.5 + 0.4 * advantage
-    usual = (1 - finish) * shares(rng, len(replies), REPLIES)
+    usual = (1 - finish) * distributions(rng, len(replies), REPLIES)
     usual = np.column_stack((usual, finish * (1 - wins), finish * wins))[:, None]
     quality = between(rng, -1, 1, (len(replies), SHOTS, 1)) * between(rng, 0.4, 0.9)
     probabilities = normalised(usual * (1 + quality * advantage[next_states]))

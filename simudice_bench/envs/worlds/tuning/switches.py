@@ -5,7 +5,7 @@ A press may hit a neighbouring switch, by the same odds everywhere. Only success
 
 import numpy as np
 
-from simudice_bench.envs.worlds.chance import below, between, orders
+from simudice_bench.envs.worlds.chance import below, between, permutations
 from simudice_bench.envs.worlds.world import World
 
 HORIZON, MIN_GAP = 40, 0.25
@@ -20,6 +20,6 @@ def draw(rng: np.random.Generator) -> World:
     next_states = np.arange(lit + 1)[:, None, None] ^ flips[pressed]
     misfire, lean = between(rng, 0.1, 0.7), between(rng, 0.3, 0.7)
     probabilities = np.array([1 - misfire, misfire * lean, misfire * (1 - lean)])
-    fuses = 1 + orders(rng, lit - 1)[: 8 + below(rng, 16)]
+    fuses = 1 + permutations(rng, lit - 1)[: 8 + below(rng, 16)]
     rewards = (next_states == lit) * 1.0
     return World(next_states, probabilities, rewards, start=0, goals=lit, endings=fuses)
