@@ -1,4 +1,4 @@
-"""What the `datasets` commands share."""
+"""Declare what the `datasets` commands share."""
 
 from pathlib import Path
 from typing import Annotated, Any

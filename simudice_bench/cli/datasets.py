@@ -1,4 +1,4 @@
-"""`simudice-bench datasets`"""
+"""Define the `simudice-bench datasets` commands."""
 
 import sys
 from itertools import chain
@@ -149,7 +149,7 @@ def export(
 
 
 def _load(dataset_id: str, episodes: int | None, seed: int | None) -> "sb.Dataset":
-    """What a trial with this size and seed is given."""
+    """Load what a trial with this size and seed is given."""
     data = sb.load_dataset(dataset_id, seed or 0)
     if episodes is not None:
         return data.sample(episodes, seed or 0)
@@ -162,7 +162,7 @@ def _load(dataset_id: str, episodes: int | None, seed: int | None) -> "sb.Datase
 
 
 def _counts(dataset_id: str) -> list[str]:
-    """Of episodes and of steps, without loading the dataset."""
+    """Count episodes and steps, without loading the dataset."""
     from simudice_bench.data.drawn import pins
     from simudice_bench.data.standard import frozen_record
 

@@ -1,4 +1,4 @@
-"""The options that name an environment on the command line."""
+"""Declare the options that name an environment on the command line."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 

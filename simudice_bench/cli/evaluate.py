@@ -1,4 +1,4 @@
-"""`simudice-bench evaluate`"""
+"""Define `simudice-bench evaluate`."""
 
 import math
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""`simudice-bench fit`"""
+"""Define `simudice-bench fit`."""
 
 import re
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""`simudice-bench datasets generate`"""
+"""Define `simudice-bench datasets generate`."""
 
 import sys
 from pathlib import Path

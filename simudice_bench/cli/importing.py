@@ -1,4 +1,4 @@
-"""`simudice-bench datasets import`, and the options for a log file, which `fit` takes too."""
+"""Define `simudice-bench datasets import`, and the options for a log file, which `fit` shares."""
 
 import inspect
 from collections.abc import Callable

@@ -1,1 +1,1 @@
-"""Episodes: their arrays, their collection and the Minari store."""
+"""Build, collect, store and export datasets."""

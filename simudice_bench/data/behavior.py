@@ -1,4 +1,4 @@
-"""The online learner whose table becomes a dataset's behaviour."""
+"""Train the online learner whose table becomes a dataset's behaviour."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def train_behavior(
     seed: int = 0,
     stop_at_score: float | None = None,
 ) -> np.ndarray:
-    """(S, A) values from online Q-learning, or Dyna-Q (the thesis's Algorithm 1) with planning.
+    """Learn (S, A) values by online Q-learning, or by Dyna-Q (the thesis's Algorithm 1).
 
     With `stop_at_score`, training ends at the first checkpoint whose epsilon-greedy policy scores
     that much. The same seed with fewer episodes gives an earlier checkpoint of the same run.
@@ -86,7 +86,7 @@ def _learn(
 
 @compiled
 def _explore(values: np.ndarray, coin: float, draw: float) -> int:
-    """An epsilon-greedy action, uniform over ties."""
+    """Pick an epsilon-greedy action, uniformly among ties."""
     if coin < EPSILON:
         return int(draw * len(values))
     best, ties = _largest(values), 0

@@ -1,4 +1,4 @@
-"""A dataset's summary figures, and the card that shows them."""
+"""Compute a dataset's summary figures, and lay them out as a card."""
 
 from typing import Any
 
@@ -47,7 +47,7 @@ def summarise_returns(draw: Draw) -> dict[str, float]:
 
 
 def card_rows(data: Dataset, summary: dict[str, Any]) -> list[tuple[str, str]]:
-    """The card as (label, text) rows."""
+    """Return the card as (label, text) rows."""
     rows = []
     if spec := data.origin.env_spec:
         arguments = (spec.get("kwargs") or {}).items()

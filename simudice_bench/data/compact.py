@@ -1,4 +1,4 @@
-"""Dropping the states that a dataset never visits, so that they cost nothing."""
+"""Drop the states that a dataset never visits, so that they cost nothing."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ SMALL_TABLE = 20_000  # pairs; up to here, renumbering the steps costs more than
 
 
 def compact(data: Dataset) -> tuple[Dataset, np.ndarray]:
-    """The same episodes over fewer states, and each of those states' number in `data`.
+    """Return the same episodes over fewer states, and each of those states' number in `data`.
 
     States keep their order. Where little would be saved, `data` itself comes back. Otherwise the
     result has no environment, since its numbers are not the environment's.

@@ -84,7 +84,7 @@ class Dataset(EpisodeArrays):
         )
 
     def sample(self, episodes: int, seed: int = 0) -> "Dataset":
-        """Whole episodes, as the harness draws them: the first of the order that `seed` gives."""
+        """Draw whole episodes as the harness does: the first of the order that `seed` gives."""
         if check_integer("episodes", episodes, 1) > self.n_episodes:
             raise BenchError(
                 f"Cannot draw {episodes} episodes from {self.n_episodes}. Ask for at most that."
@@ -94,7 +94,7 @@ class Dataset(EpisodeArrays):
         return self.select(chosen[keys[chosen].argsort(kind="stable")][:episodes])
 
     def select(self, episodes: np.ndarray) -> "Dataset":
-        """A copy of the episodes with these indices, in that order. Indices may repeat."""
+        """Copy the episodes with these indices, in that order. Indices may repeat."""
         lengths = self.episode_lengths[episodes]
         shifts = self.episode_starts[episodes] - (lengths.cumsum() - lengths)
         rows = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
@@ -107,13 +107,13 @@ class Dataset(EpisodeArrays):
         return self.altered(**arrays, episode_lengths=lengths, origin=origin)
 
     def anonymous(self) -> "Dataset":
-        """What an agent may see: the episodes, the sizes of the spaces, horizon and features."""
+        """Keep what an agent may see: the episodes, the sizes, the horizon and the features."""
         return self.altered(
             origin=Origin(), propensities=None, state_labels=None, action_labels=None
         )
 
     def own_task(self) -> "Task":
-        """What the data is scored on. `evaluate` and `make_task` call this."""
+        """Return what the data is scored on. `evaluate` and `make_task` call this."""
         return self._task
 
     @cached_property
@@ -123,7 +123,7 @@ class Dataset(EpisodeArrays):
         return dataset_task(self)
 
     def own_env(self) -> "gym.Env":
-        """A new environment like the one that logged the data. `make_env` calls this."""
+        """Make an environment like the one that logged the data. `make_env` calls this."""
         from simudice_bench.data.scoring import dataset_env
 
         return dataset_env(self)

@@ -1,4 +1,4 @@
-"""A sentence on each task and behaviour of the suites, by its name in a dataset's id."""
+"""Describe each task and behaviour of the suites, by its name in a dataset's id."""
 
 MAPS = {
     "taxi": "Gymnasium's Taxi: fetch a passenger and drop them off.",

@@ -1,4 +1,4 @@
-"""What a source is: something that gives each seed a task and episodes."""
+"""Define a source, which gives each seed a task and episodes."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -9,7 +9,7 @@ from simudice_bench.mdp.task import Task
 
 @dataclass(frozen=True, eq=False)
 class Draw:
-    """What one seed gets. A trial's episodes are `data.sample(size, seed)`."""
+    """One seed gets this. A trial's episodes are `data.sample(size, seed)`."""
 
     task: Task
     data: Dataset  # with its origin, which a track strips
@@ -17,24 +17,24 @@ class Draw:
 
 
 class Source(Protocol):
-    """Can be pickled, and drawn from by several threads at once."""
+    """A source can be pickled, and drawn from by several threads at once."""
 
     @property
     def id(self) -> str: ...
 
     @property
     def checksum(self) -> str:
-        """Of the episodes, or of all that decides what a seed draws."""
+        """This identifies the episodes, or all that decides what a seed draws."""
 
     @property
     def environment(self) -> str:
-        """The checksum of the table; empty for a drawn source."""
+        """This is the checksum of the table, or empty for a drawn source."""
 
     @property
     def horizon(self) -> int: ...
 
     @property
     def n_episodes(self) -> int:
-        """In each draw."""
+        """Each draw has this many episodes."""
 
     def draw(self, seed: int) -> Draw: ...

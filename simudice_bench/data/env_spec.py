@@ -1,4 +1,4 @@
-"""Environments as stored data. A stored `entry_point` is never imported or called."""
+"""Store environments as data. A stored `entry_point` is never imported or called."""
 
 import json
 from dataclasses import replace
@@ -22,7 +22,7 @@ ADAPTERS = ("GymV21Environment-v0", "GymV26Environment-v0")
 
 
 def describe_env(env: gym.Env, task: Task) -> dict[str, Any] | None:
-    """The spec that rebuilds `env` with the task's horizon, or None if there is none."""
+    """Return the spec that rebuilds `env` with the task's horizon, or None if there is none."""
     core: Any = env.unwrapped
     if core.spec is None or isinstance(core, TableEnv):
         return None

@@ -66,38 +66,38 @@ class EpisodeArrays:
 
     @cached_property
     def episode_starts(self) -> np.ndarray:
-        """(n_episodes,) the index of each episode's first step."""
+        """Return (n_episodes,) the index of each episode's first step."""
         return _read_only(self.episode_lengths.cumsum() - self.episode_lengths)
 
     @cached_property
     def episode_ids(self) -> np.ndarray:
-        """(N,) each step's episode, from 0."""
+        """Return (N,) each step's episode, from 0."""
         return _read_only(np.repeat(np.arange(self.n_episodes), self.episode_lengths))
 
     @cached_property
     def steps(self) -> np.ndarray:
-        """(N,) each step's place in its episode, from 0."""
+        """Return (N,) each step's place in its episode, from 0."""
         starts = np.repeat(self.episode_starts, self.episode_lengths)
         return _read_only(np.arange(len(self)) - starts)
 
     @cached_property
     def initial_states(self) -> np.ndarray:
-        """(n_episodes,)"""
+        """Return (n_episodes,) each episode's first state."""
         return _read_only(self.states[self.episode_starts])
 
     @cached_property
     def episode_returns(self) -> np.ndarray:
-        """(n_episodes,) undiscounted."""
+        """Return (n_episodes,) each episode's undiscounted return."""
         return _read_only(np.add.reduceat(self.rewards, self.episode_starts))
 
     @cached_property
     def checksum(self) -> str:
-        """SHA-256 of the arrays and the sizes of the spaces."""
+        """Hash the arrays and the sizes of the spaces with SHA-256."""
         sizes = np.array([self.n_states, self.n_actions], np.int64)
         return array_checksum(sizes, *(getattr(self, name) for name in ARRAYS))
 
     def episodes(self) -> Iterator[Episode]:
-        """The same data, one episode at a time."""
+        """Yield the same data, one episode at a time."""
         for start, length in zip(self.episode_starts, self.episode_lengths, strict=True):
             span = slice(start, start + length)
             observations = np.append(self.states[start], self.next_states[span])

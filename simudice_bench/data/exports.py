@@ -151,7 +151,7 @@ def writable_path(path: str | PathLike, overwrite: bool) -> Path:
 
 
 def plain_labels(labels: np.ndarray) -> np.ndarray:
-    """Numbers or text, which any file holds without pickling."""
+    """Copy labels as numbers or text, which any file holds without pickling."""
     return np.array(list(map(str, labels))) if labels.dtype.kind == "O" else labels.copy()
 
 
@@ -165,7 +165,7 @@ def _propensities(data: EpisodeArrays, name: str) -> dict[str, np.ndarray]:
 
 
 def _tables(data: EpisodeArrays) -> dict[str, np.ndarray]:
-    """What the state and action numbers stand for."""
+    """Return what the state and action numbers stand for."""
     labels = {"state_labels": data.state_labels, "action_labels": data.action_labels}
     tables = {name: plain_labels(each) for name, each in labels.items() if each is not None}
     return tables | ({} if data.features is None else {"features": data.features.copy()})
@@ -174,7 +174,7 @@ def _tables(data: EpisodeArrays) -> dict[str, np.ndarray]:
 def _observations(
     data: EpisodeArrays, one_hot: bool, features: bool
 ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
-    """Observations, next observations and, beside features, which may repeat, the state numbers."""
+    """Return observations, next ones and, beside features (which may repeat), state numbers."""
     numbers = {"states": data.states.copy(), "next_states": data.next_states.copy()}
     if one_hot:
         _check_size(data, "One-hot observations", data.n_states * np.dtype(np.float32).itemsize)

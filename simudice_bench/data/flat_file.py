@@ -1,4 +1,4 @@
-"""A dataset as one `.npz` file: the form of the standard datasets and of the loading cache."""
+"""Keep a dataset in one `.npz` file, as the standard datasets and the loading cache are kept."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""What every network needs: observations as its inputs, a device, and fits that repeat."""
+"""Give a network what it needs: observations as its inputs, a device, and fits that repeat."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ MAX_CATEGORIES = 16
 
 
 def torch_device(name: str) -> "torch.device":
-    """The device of that name, such as "cpu" or "cuda:0", if this machine has it."""
+    """Return the device of that name, such as "cpu" or "cuda:0", if this machine has it."""
     import torch
 
     try:
@@ -28,7 +28,7 @@ def torch_device(name: str) -> "torch.device":
 
 @contextmanager
 def seeded_torch(seed: int) -> Iterator[None]:
-    """One thread, and seeds for torch's and NumPy's global generators; all undone afterwards."""
+    """Use one thread and seed torch's and NumPy's global generators, and undo it afterwards."""
     import torch
 
     threads, numpy_state = torch.get_num_threads(), np.random.get_state()
@@ -44,7 +44,7 @@ def seeded_torch(seed: int) -> Iterator[None]:
 
 
 def network_inputs(features: np.ndarray) -> np.ndarray:
-    """(S, D) float32 inputs for (S, ...) observations, such as `data.features`.
+    """Return (S, D) float32 inputs for (S, ...) observations, such as `data.features`.
 
     An entry that holds a few whole numbers, as MiniGrid's codes do, is a category: each value but
     its commonest gets an input of 0 or 1. Any other entry is scaled to mean 0 and deviation 1.

@@ -1,4 +1,4 @@
-"""Where a dataset came from."""
+"""Record where a dataset came from."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""A dataset's task, features, propensities and labels as plain arrays and JSON, never as code."""
+"""Pack a dataset's task, features, propensities and labels as arrays and JSON, never as code."""
 
 import json
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ PREFIX = "extras"  # the entry that holds the JSON, and the start of the others'
 
 
 def pack_extras(data: EpisodeArrays) -> dict[str, Any]:
-    """Entries for an `.npz` file; none if there is nothing to keep.
+    """Return entries for an `.npz` file; none if there is nothing to keep.
 
     The task is kept only where no registered environment would give it again.
     """
@@ -37,7 +37,7 @@ def pack_extras(data: EpisodeArrays) -> dict[str, Any]:
 
 
 def unpack_extras(entries: Mapping[str, np.ndarray]) -> dict[str, Any]:
-    """Those of `EXTRAS` and `task` that were packed."""
+    """Return those of `EXTRAS` and `task` that were packed."""
     outline = json.loads(entries[PREFIX].tobytes()) if PREFIX in entries else {}
     return {name: _unpack(value, entries) for name, value in outline.items()}
 

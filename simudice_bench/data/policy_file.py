@@ -1,4 +1,4 @@
-"""Policy files: a table in the user's labels, or a `.npy` array. Nothing is ever unpickled."""
+"""Write a policy as a table in the user's labels or as a `.npy` array, and read the array."""
 
 import io
 from os import PathLike
@@ -27,7 +27,7 @@ def policy_table(
     state_columns: dict[str, np.ndarray] | None = None,
     action_column: str = "action",
 ) -> "pd.DataFrame":
-    """A row for each state, or for each step and state if the policy has the shape (H, S, A).
+    """Return a row for each state, or for each step and state of an (H, S, A) policy.
 
     A state is `thin` if most of its probability is on actions that the data seldom tried there.
     `state_columns` has the (S,) labels to show, by the name of their column.
@@ -64,7 +64,7 @@ def policy_path(path: str | PathLike, overwrite: bool) -> Path:
 
 
 def write_policy(path: Path, policy: np.ndarray, table: "pd.DataFrame") -> None:
-    """The array to a .npy file, or its table to a CSV file."""
+    """Write the array to a .npy file, or its table to a CSV file."""
     if path.suffix.lower() == ".csv":
         write_atomically(path, csv_text(table.columns, table.itertuples(index=False, name=None)))
     else:

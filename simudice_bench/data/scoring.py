@@ -1,4 +1,4 @@
-"""The task that a dataset is scored on, once the data has been checked against it."""
+"""Find the task that a dataset is scored on, and check the data against it."""
 
 import warnings
 
@@ -20,7 +20,7 @@ _FIX = "Pass the environment that it was collected in, with env= (--env)."
 def dataset_task(
     data: EpisodeArrays, env: EnvLike | None = None, *, check_steps: bool = True
 ) -> Task:
-    """The task of the caller's environment, or else of the dataset's own."""
+    """Return the task of the caller's environment, or else of the dataset's own."""
     origin = data.origin
     name = origin.id or "The dataset"
     chosen = env if env is not None else origin.task or _named_env(data)
@@ -41,7 +41,7 @@ def dataset_task(
 
 
 def dataset_env(data: EpisodeArrays) -> gym.Env:
-    """Gymnasium's environment where the dataset names one, or else one over its table."""
+    """Make Gymnasium's environment where the dataset names one, or else one over its table."""
     origin = data.origin
     if origin.task and not origin.env_spec:
         return make_env(make_task(origin.task, data.horizon))
@@ -49,7 +49,7 @@ def dataset_env(data: EpisodeArrays) -> gym.Env:
 
 
 def _horizon(data: EpisodeArrays, env: EnvLike) -> int | None:
-    """The dataset's where it was stated; None leaves it to the environment."""
+    """Return the dataset's horizon where it was stated. None leaves it to the environment."""
     origin = data.origin
     if origin.task or origin.table_checksum or (origin.env_spec or {}).get("max_episode_steps"):
         return data.horizon
@@ -77,7 +77,7 @@ def _named_env(data: EpisodeArrays) -> str | gym.Env:
 
 
 def behavior_return(data: EpisodeArrays, task: Task) -> float:
-    """Exact where the behaviour is stored; otherwise the episodes' mean within the horizon."""
+    """Score the behaviour if it is stored, or else average the episodes within the horizon."""
     if data.origin.behavior is not None:
         return evaluate(data.origin.behavior, task).expected_return
     return float(data.rewards[data.steps < task.horizon].sum() / data.n_episodes)

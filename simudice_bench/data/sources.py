@@ -80,7 +80,7 @@ def _checked_draw(data: Dataset, env: Any, check_steps: bool = True) -> Draw:
 
 
 def _name(data: Dataset) -> str:
-    """The dataset's id if it is all that this id loads; otherwise a name made from its contents."""
+    """Name a dataset by its id if it is all that this id loads, or else by its contents."""
     name, contents = data.origin.id or "dataset", _contents(data)
     fixed = name in STANDARD_IDS or (not is_drawn(name) and is_stored(name))
     if data.origin.id and fixed and _contents(read_fixed(name)) == contents:
@@ -89,7 +89,7 @@ def _name(data: Dataset) -> str:
 
 
 def _contents(data: Dataset) -> str:
-    """A checksum of all that a method is given."""
+    """Hash all that a method is given."""
     given = data.features, data.propensities, data.origin.behavior
     optional = (each for each in given if each is not None)
     return array_checksum(

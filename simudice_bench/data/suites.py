@@ -1,4 +1,4 @@
-"""The suites, and the ids and descriptions of their datasets. This module imports nothing slow.
+"""List the suites, and their datasets' ids and descriptions. This module imports nothing slow.
 
 A drawn suite has an entry in `DEFINITIONS`, and a case in `open_drawn` of `drawn.py`.
 """
@@ -122,17 +122,17 @@ STANDARD_OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def suite_of(dataset_id: str) -> str | None:
-    """The suite that has this dataset, or that it is a fresh collection of."""
+    """Return the suite that has this dataset, or that it is a fresh collection of."""
     return _SUITE_OF.get(dataset_id)
 
 
 def is_drawn(dataset_id: str) -> bool:
-    """Whether each seed makes its own episodes, as in a fresh collection."""
+    """Say whether each seed makes its own episodes, as in a fresh collection."""
     return dataset_id in _SUITE_OF and dataset_id not in STANDARD_IDS
 
 
 def describe_dataset(dataset_id: str) -> str:
-    """One line on the task and the behaviour, with their source; empty for a user's dataset."""
+    """Describe the task and the behaviour in a line, which is empty for a user's dataset."""
     if dataset_id not in _SUITE_OF:
         return ""
     text = DEFINITIONS[_SUITE_OF[dataset_id]].datasets[dataset_id.removesuffix(FRESH)]
@@ -140,7 +140,7 @@ def describe_dataset(dataset_id: str) -> str:
 
 
 def standard_grid(dataset_id: str) -> tuple[tuple[int, ...], int]:
-    """The sizes and the number of seeds at which agents run on a dataset by default."""
+    """Return the sizes and the number of seeds at which agents run on a dataset by default."""
     if dataset_id not in _SUITE_OF:
         return SIZES, SEEDS
     suite = DEFINITIONS[_SUITE_OF[dataset_id]]
@@ -148,6 +148,6 @@ def standard_grid(dataset_id: str) -> tuple[tuple[int, ...], int]:
 
 
 def id_parts(dataset_id: str) -> tuple[str, str]:
-    """The names of the task and of the behaviour in the id of a suite's dataset."""
+    """Return the names of the task and of the behaviour in the id of a suite's dataset."""
     _, task, behavior = dataset_id.split("/")
     return task, behavior.rpartition("-v")[0]

@@ -73,7 +73,7 @@ def _verify_standard(dataset_id: str) -> str:
 
 
 def _same_metadata(dataset_id: str, frozen: Dataset) -> bool:
-    """Whether Minari's users get the right id, environment and reference scores from the copy."""
+    """Say whether the copy gives Minari's users the right id, environment and reference scores."""
     metadata, summary = stored_metadata(dataset_id), frozen_record(dataset_id)["summary"]
     try:
         spec, frozen_spec = dict(json.loads(metadata["env_spec"])), frozen.origin.env_spec or {}

@@ -1,1 +1,1 @@
-"""Gymnasium environments: the named ones, and reading, checking and stepping any."""
+"""Make the named Gymnasium environments, and read, check and step any."""

@@ -1,4 +1,4 @@
-"""An environment from arrays of transitions and rewards."""
+"""Make an environment from arrays of transitions and rewards."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ def env_from_arrays(
     horizon: int = HORIZON,
     layout: str = "sas",
 ) -> TableEnv:
-    """A Gymnasium environment for any tabular MDP. The arrays are copied, and never made dense.
+    """Make a Gymnasium environment for any tabular MDP. The arrays are copied, never made dense.
 
     `transitions` is (S, A, S) probabilities, or (A, S, S) with `layout="ass"`: one array, a list of
     SciPy sparse matrices, or those stacked into one. `rewards` is (S, A), or like `transitions`.
@@ -79,7 +79,7 @@ def _sizes(stack: Stack, layout: str) -> tuple[int, int]:
 
 
 def _advice(stack: Stack, layout: str, is_terminal: np.ndarray, state: int) -> str:
-    """How rows that do not sum to 1 could have been meant."""
+    """Say how rows that do not sum to 1 could have been meant."""
     first, second, last, chances = stack.entries()
     n_states = len(is_terminal)
     sums = np.bincount(first * stack.shape[1] + second, chances, stack.shape[0] * stack.shape[1])
@@ -96,7 +96,7 @@ def _advice(stack: Stack, layout: str, is_terminal: np.ndarray, state: int) -> s
 
 
 def _rewards(rewards: Any, transitions: Stack, layout: str, places: tuple) -> np.ndarray:
-    """The reward of each entry of `transitions`."""
+    """Return the reward of each entry of `transitions`."""
     sizes = _sizes(transitions, layout)
     given = as_numbers("rewards", rewards)
     if getattr(given, "shape", None) == sizes:

@@ -1,4 +1,4 @@
-"""The exact start distribution of Gymnasium's Blackjack, whose tabular wrappers state none."""
+"""Find the exact start distribution of Gymnasium's Blackjack, whose tabular wrappers state none."""
 
 from collections import Counter
 from itertools import product
@@ -12,7 +12,7 @@ from simudice_bench.envs.environments import env_spaces
 
 
 def dealt_starts(wrapper: gym.Env) -> np.ndarray:
-    """(S,) found by resetting the wrapper once with every deal that the player can see."""
+    """Find (S,) probabilities by resetting the wrapper with every deal that the player can see."""
     states, _ = env_spaces(wrapper)
     core: Any = wrapper.unwrapped
     copies, start, generator = Counter(deck), np.zeros(states.n), core.np_random
@@ -27,7 +27,7 @@ def dealt_starts(wrapper: gym.Env) -> np.ndarray:
 
 
 class _StackedDeck:
-    """In place of a generator: deals these cards in order."""
+    """This stands in for a generator, and deals these cards in order."""
 
     def __init__(self, cards: list[int]) -> None:
         self._cards = iter(cards)

@@ -1,4 +1,4 @@
-"""Whether observed steps could have come from a table."""
+"""Check whether observed steps could have come from a table."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ def match_outcomes(
     next_states: np.ndarray,
     terminated: np.ndarray,
 ) -> np.ndarray:
-    """(N,) the table's outcome that each step matches, or -1 where there is none."""
+    """Return (N,) the table's outcome that each step matches, or -1 where there is none."""
     rows = table.offsets, table.next_states, table.rewards, table.terminated
     steps = states * table.n_actions + actions, next_states, rewards, terminated
     return _match(rows, steps, NOISE_RANGE * table.reward_noise)

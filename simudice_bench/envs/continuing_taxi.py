@@ -1,4 +1,4 @@
-"""The continuing Taxi of Liu, Li, Tang and Zhou (2018), which DualDICE's first experiment uses.
+"""Build the continuing Taxi of Liu, Li, Tang and Zhou (2018), as in DualDICE's first experiment.
 
 Passengers come and go at the four corners of a 5 x 5 grid, and the taxi never stops. A state is
 (cell * 16 + waiting) * 5 + load: bit k of `waiting` is a passenger at corner k, and the load is the
@@ -46,7 +46,7 @@ def continuing_taxi() -> Task:
 
 
 def _passengers() -> np.ndarray:
-    """(16, 16) the chances of going from one set of waiting passengers to another."""
+    """Return (16, 16) the chances of going from one set of waiting passengers to another."""
     bits = np.arange(16)[:, None] >> np.arange(4) & 1
     changes = np.where(bits, LEAVES, ARRIVES)[:, None]
     return np.where(bits[:, None] != bits, changes, 1 - changes).prod(axis=-1)

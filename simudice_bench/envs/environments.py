@@ -1,4 +1,4 @@
-"""The named environments, and what can be read off any Gymnasium environment."""
+"""Make the named environments, and read spaces, limits and goals off any Gymnasium environment."""
 
 import inspect
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ TABLES = {continuing_taxi.NAME: continuing_taxi.continuing_taxi}  # that Gymnasi
 
 @runtime_checkable
 class HasEnv(Protocol):
-    """Stands for an environment, as a dataset stands for the one that it was logged in."""
+    """This stands for an environment, as a dataset stands for the one that it was logged in."""
 
     def own_task(self) -> Task: ...
 
@@ -41,7 +41,7 @@ EnvLike = str | gym.Env | Task | HasEnv
 
 
 def make_env(env: EnvLike, /, **arguments: Any) -> gym.Env:
-    """The environment of a name, Gymnasium id, dataset or task; an environment passes through."""
+    """Make the environment of a name, Gymnasium id, dataset or task, or pass one through."""
     if isinstance(env, gym.Env | Task | HasEnv):
         if arguments:
             raise BenchError("An environment that is already made takes no arguments. Give its id.")
@@ -91,7 +91,7 @@ def wrappers(env: gym.Env) -> Iterator[gym.Wrapper]:
 
 
 def table_holder(env: gym.Env) -> gym.Env:
-    """The outermost wrapper that has a table of its own, or else the environment inside them."""
+    """Find the outermost wrapper that has a table of its own, or else the environment inside."""
     return next((layer for layer in wrappers(env) if "P" in dir(layer)), env.unwrapped)
 
 
@@ -103,7 +103,7 @@ def time_limit(env: gym.Env) -> int | None:
 
 
 def resolve_horizon(env: gym.Env, horizon: int | None) -> int:
-    """The given horizon, else the environment's time limit, else 100."""
+    """Return the given horizon, else the environment's time limit, else 100."""
     if horizon is None:
         horizon = time_limit(env) or HORIZON
     return check_integer("horizon", horizon, 1, MAX_HORIZON)
@@ -112,7 +112,7 @@ def resolve_horizon(env: gym.Env, horizon: int | None) -> int:
 def discrete_spaces(
     owner: str, observations: gym.Space, actions: gym.Space
 ) -> tuple[gym.spaces.Discrete, gym.spaces.Discrete]:
-    """The two spaces, if they are Discrete and within the size limit."""
+    """Return the two spaces, if they are Discrete and within the size limit."""
     if isinstance(observations, gym.spaces.Discrete) and isinstance(actions, gym.spaces.Discrete):
         pairs = int(observations.n) * int(actions.n)
         check_integer(f"States x actions of {owner}", pairs, 1, MAX_PAIRS)
@@ -129,7 +129,7 @@ def env_spaces(env: gym.Env) -> tuple[gym.spaces.Discrete, gym.spaces.Discrete]:
 
 
 def goal_states(env: gym.Env) -> np.ndarray | None:
-    """(S,) where a termination counts as success; None if the environment defines no success."""
+    """Mark the (S,) states where a termination is a success, or return None if none is defined."""
     core = table_holder(env)
     if isinstance(core, TableEnv):
         return core.task.goals

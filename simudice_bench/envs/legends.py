@@ -1,4 +1,4 @@
-"""States and actions in words, and where the states of a grid world lie."""
+"""Name states and actions in words, and say where the states of a grid world lie."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Playing an environment of the user's own, to see that its table describes it."""
+"""Play an environment of the user's own, to see that its table describes it."""
 
 from dataclasses import replace
 from functools import partial
@@ -50,7 +50,7 @@ def probe(env: gym.Env, table: Table, horizon: int | None) -> int:
 
 
 def _lasting_episodes(env: gym.Env, table: Table, reach: int, searching: bool) -> list[Played]:
-    """Of the policy that ends least often. More are played if a limit may lie past their ends."""
+    """Play the policy that ends least often, and for longer if a limit may lie past its ends."""
     lengths = optimal_values(replace(table, rewards=1.0 - table.terminated), min(reach, HORIZON))
     play = partial(play_for, env, greedy_policy(lengths), reach)
     episodes = play(LOOK_AHEAD if searching else PROBE_STEPS, "lasting")

@@ -1,4 +1,4 @@
-"""Reading the table out of a Gymnasium environment."""
+"""Read the table out of a Gymnasium environment."""
 
 from contextlib import suppress
 from itertools import chain, takewhile
@@ -38,14 +38,14 @@ def refusal(env: gym.Env, cause: str) -> BenchError:
 
 
 def steps_by_its_table(env: gym.Env) -> bool:
-    """True of our own class and Gymnasium's toy-text ones, unless a method was replaced."""
+    """Trust our own class and Gymnasium's toy-text ones, unless a method was replaced."""
     holder = table_holder(env)
     patched = {"step", "reset"} & vars(holder).keys()
     return type(holder) in (TableEnv, TaxiEnv, FrozenLakeEnv, CliffWalkingEnv) and not patched
 
 
 def read_table(env: gym.Env) -> Table:
-    """The table `P` of the environment or a wrapper, with states and actions numbered from 0."""
+    """Read the table `P` of the environment or a wrapper, numbering states and actions from 0."""
     holder: Any = table_holder(env)
     states, actions = env_spaces(env)
     if not isinstance(holder, TableEnv) and not hasattr(holder, "P"):

@@ -1,4 +1,4 @@
-"""The score of a policy, estimated by stepping Gymnasium."""
+"""Estimate the score of a policy by stepping Gymnasium."""
 
 import math
 from dataclasses import dataclass
@@ -68,7 +68,7 @@ def rollout(
 
 
 def _horizon(env: gym.Env, given: int | None) -> int | None:
-    """The given one, else a time limit that the environment keeps by itself under random play."""
+    """Return the given horizon, else a limit that the environment keeps under random play."""
     if given is not None or time_limit(env):
         return given
     states, actions = env_spaces(env)

@@ -1,4 +1,4 @@
-"""ICU-Sepsis (Choudhary, Gupta and Thomas, 2024), from the compact table that we ship."""
+"""Load ICU-Sepsis (Choudhary, Gupta and Thomas, 2024) from our table, and log episodes in it."""
 
 import zlib
 from functools import cache

@@ -1,4 +1,4 @@
-"""Arrays with three axes, dense or sparse, read without ever making them dense."""
+"""Read arrays with three axes, dense or sparse, without ever making them dense."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ class Stack:
     values: Any  # dense in that shape, or sparse with the first two axes as its rows
 
     def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The three indices and the value of every entry that is not zero."""
+        """Return the three indices and the value of every entry that is not zero."""
         if isinstance(self.values, np.ndarray):
             check_integer("The number of transitions", self._count(), 0, MAX_OUTCOMES)
             first, second, last = np.nonzero(self.values)
@@ -39,7 +39,7 @@ class Stack:
 
 
 def as_numbers(name: str, given: Any) -> Any:
-    """A NumPy array of numbers, a sparse array, or a list of sparse matrices."""
+    """Return a NumPy array of numbers, a sparse array, or a list of sparse matrices."""
     if sparse.issparse(given):
         return given
     if isinstance(given, np.ndarray) and given.dtype == object:
@@ -59,7 +59,7 @@ def as_numbers(name: str, given: Any) -> Any:
 
 
 def read_stack(name: str, given: Any, layout: str) -> Stack:
-    """From three axes, a list of matrices, or those matrices one below another."""
+    """Read three axes, a list of matrices, or those matrices one below another."""
     values = as_numbers(name, given)
     if isinstance(values, list):
         shapes = {np.shape(part) for part in values}

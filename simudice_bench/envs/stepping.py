@@ -1,4 +1,4 @@
-"""Playing a policy through real Gymnasium steps."""
+"""Play a policy through real Gymnasium steps."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ LOOK_AHEAD = 10_000  # steps; how far to look for a time limit that no wrapper s
 
 
 class Played(NamedTuple):
-    """One episode, with states and actions numbered from 0."""
+    """This holds one episode, with states and actions numbered from 0."""
 
     reset_seed: int
     observations: list[int]  # one more than the steps
@@ -25,14 +25,14 @@ class Played(NamedTuple):
     truncated: bool
 
     def cut_short(self, horizon: int) -> bool:
-        """Whether the environment truncated it by itself, before the horizon that it was given."""
+        """Say whether the environment truncated it by itself, before the given horizon."""
         return not self.terminated and len(self.actions) < horizon
 
 
 def play(
     env: gym.Env, policy: np.ndarray, horizon: int, rng: np.random.Generator
 ) -> Iterator[Played]:
-    """Episodes of a checked policy, without end. Each replays from its reset seed and actions."""
+    """Play a checked policy without end. Each episode replays from its reset seed and actions."""
     states, actions = env_spaces(env)
     n_states, first_state, first_action = int(states.n), int(states.start), int(actions.start)
     cumulative = policy.cumsum(axis=-1)
@@ -67,7 +67,7 @@ def play(
 
 
 def play_for(env: gym.Env, policy: np.ndarray, horizon: int, steps: int, name: str) -> list[Played]:
-    """Whole episodes with at least this many steps together, drawn from the stream `name`."""
+    """Play whole episodes with at least this many steps together, from the stream `name`."""
     played = []
     episodes = play(env, policy, horizon, stream("probe", name))
     while steps > 0:
@@ -77,7 +77,7 @@ def play_for(env: gym.Env, policy: np.ndarray, horizon: int, steps: int, name: s
 
 
 def unstated_time_limit(episodes: list[Played], horizon: int) -> int | None:
-    """The step at which the environment cut every episode that lasted so long, if there is one."""
+    """Find the step at which the environment cut every episode that lasted so long, if any."""
     cuts = {len(each.actions) for each in episodes if each.cut_short(horizon)}
     longest = max(len(each.actions) for each in episodes)
     return longest if cuts == {longest} else None

@@ -1,4 +1,4 @@
-"""The Gymnasium environment of a task that we hold as a table."""
+"""Offer a task that we hold as a table as a Gymnasium environment."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -15,7 +15,7 @@ from simudice_bench.mdp.task import Task
 
 
 class TableEnv(gym.Env):
-    """Steps by the task's table, and truncates at its horizon.
+    """This steps by the task's table, and truncates at its horizon.
 
     Where the table's states are hidden, it returns the number of each one's observation.
     """
@@ -92,7 +92,7 @@ class TableEnv(gym.Env):
 
 
 class _LazyRows(Mapping):
-    """`make(i)` for each i below `size`, made when asked for: Python lists of a table are huge."""
+    """This calls `make(i)` only when asked for i, since a table is huge as Python lists."""
 
     def __init__(self, size: int, make: Callable[[int], Any]) -> None:
         self._size, self._make = size, make

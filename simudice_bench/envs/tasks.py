@@ -1,4 +1,4 @@
-"""The task that an environment stands for, and a policy's exact score on it."""
+"""Find the task that an environment stands for, and score a policy on it exactly."""
 
 from functools import lru_cache
 from typing import Any

@@ -1,5 +1,7 @@
 """The flat arrays, the checks on their way in, and the model counted from them."""
 
+import subprocess
+import sys
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -37,6 +39,14 @@ def test_the_derived_columns(data):
     assert data.steps.tolist() == [0, 1, 2, 0, 1]
     assert data.initial_states.tolist() == [0, 4]
     assert data.episode_returns.tolist() == [6, 9]
+
+
+def test_a_dataset_needs_nothing_slower_to_import_than_numpy():
+    code = (
+        "import sys; from simudice_bench.data.dataset import Dataset; "
+        "print({'gymnasium', 'h5py', 'minari', 'numba', 'pandas', 'scipy'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_an_episode_that_just_stops_counts_as_truncated():

@@ -38,6 +38,15 @@ def test_every_format_gives_minaris_own_episodes(data_format):
     assert foreign_task().optimum == sb.make_task("taxi", 12).optimum
 
 
+@pytest.mark.parametrize("data_format", ["hdf5", "arrow", "parquet"])
+def test_spaces_that_are_not_stored_come_from_the_registry(store, data_format):
+    theirs = write_foreign(data_format=data_format)
+    edit_metadata(store, drop=["observation_space", "action_space"], spec={"entry_point": "no:way"})
+    data = sb.load_dataset(FOREIGN)
+    assert (data.n_states, data.n_actions) == (500, 6)
+    assert data.actions.tolist() == [action for each in theirs for action in each.actions]
+
+
 def test_spaces_that_start_at_one_are_renumbered():
     env = gym.wrappers.TimeLimit(RandomMDP(first=1), 9)
     first = write_foreign(env)[0]

@@ -1,1 +1,1 @@
-"""A user's own logs, from a file, a frame or D4RL's arrays to the fields of a `Dataset`."""
+"""Turn a user's log, in a file, a frame or D4RL's arrays, into the fields of a `Dataset`."""

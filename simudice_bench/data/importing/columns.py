@@ -1,4 +1,4 @@
-"""Which column of a log holds what."""
+"""Work out which column of a log holds what."""
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
@@ -58,12 +58,12 @@ class LogOptions(TypedDict, total=False):
 
 
 def option(role: str) -> str:
-    """How a user names a role, in Python and on the command line."""
+    """Say how a user names a role, in Python and on the command line."""
     return f"{role}= (--{role.replace('_', '-')})"
 
 
 def find_columns(header: Sequence[Hashable], options: LogOptions, source: str) -> Columns:
-    """The columns that the user named, and for each other role the one with a usual name.
+    """Find the columns that the user named, and for each other role the one with a usual name.
 
     A role that is given as "" has no column, whatever the header holds.
     """

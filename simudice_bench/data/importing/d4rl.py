@@ -1,4 +1,4 @@
-"""Logs as a dictionary of arrays: D4RL's, d3rlpy's, Tianshou's and our own export's."""
+"""Read a log from a dictionary of arrays: D4RL's, d3rlpy's, Tianshou's or our own export's."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -91,7 +91,7 @@ def _count_steps(cells: dict[str, np.ndarray], columns: Columns, source: str) ->
 def _number_vectors(
     cells: dict[str, np.ndarray], columns: Columns, *roles: str, source: str
 ) -> np.ndarray | None:
-    """Replaces vectors in `cells` with numbers. Gives the distinct ones, unless all are one-hot."""
+    """Replace vectors in `cells` with numbers. Return the distinct ones, unless all are one-hot."""
     names = [columns[role][0] for role in roles if role in columns]
     arrays = [cells[name] for name in names]
     shape = arrays[0].shape

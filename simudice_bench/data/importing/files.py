@@ -1,4 +1,4 @@
-"""Reading a log file. Nothing is ever unpickled."""
+"""Read a log file. Nothing is ever unpickled."""
 
 import csv
 import io
@@ -189,7 +189,7 @@ def _read_npz(path: Path) -> dict[str, np.ndarray]:
 def _find_header(
     candidates: Iterable[_Header], options: LogOptions, path: Path
 ) -> tuple[_Header, Columns]:
-    """The first row that names the columns. If none does, the error is about the fullest row."""
+    """Find the first row that names the columns. If none does, refuse the fullest row."""
     widest, error = 0, BenchError(f"{path} is empty. Give it a header and a row for each step.")
     for header in candidates:
         try:
@@ -201,7 +201,7 @@ def _find_header(
 
 
 def _named(frame: pd.DataFrame, header: _Header, columns: Columns) -> pd.DataFrame:
-    """The columns that are used, under their names and with a spreadsheet's row numbers."""
+    """Return the columns that are used, under their names and with a spreadsheet's row numbers."""
     used = {name: frame[header.names.index(name)] for names in columns.values() for name in names}
     frame = pd.DataFrame(used, copy=False)
     frame.index = pd.RangeIndex(header.row + 2, header.row + 2 + len(frame))

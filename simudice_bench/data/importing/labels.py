@@ -1,4 +1,4 @@
-"""Numbering a log's states, actions and episodes from 0, whatever the order of its rows."""
+"""Number a log's states, actions and episodes from 0, whatever the order of its rows."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -29,7 +29,7 @@ class Numbering(NamedTuple):
 
     @property
     def labels(self) -> np.ndarray:
-        """(size,) integers or text."""
+        """Join the parts to (size,) integers or texts."""
         if len(self.parts) == 1:
             return self.parts[0]
         rows = zip(*(part.tolist() for part in self.parts), strict=True)
@@ -37,7 +37,7 @@ class Numbering(NamedTuple):
 
 
 def number_labels(rows: Rows, *roles: str) -> Numbering:
-    """One numbering, in the order of the labels, for the columns of these roles."""
+    """Number the labels of these roles' columns together, in sorted order."""
     columns = [rows.columns[role] for role in roles if role in rows.columns]
     first, *others = (_number_part(rows, part, roles[0]) for part in zip(*columns, strict=True))
     numbers, parts = first[0], [first[1]]
@@ -48,7 +48,7 @@ def number_labels(rows: Rows, *roles: str) -> Numbering:
 
 
 def number_episodes(rows: Rows) -> np.ndarray:
-    """(N,) in the natural order of the ids, so that c2 comes before c10."""
+    """Number the (N,) rows' episodes in natural order, so that c2 comes before c10."""
     numbers = np.zeros(len(rows), np.int32)
     for index, column in enumerate(rows.columns["episode"]):
         codes, texts = rows.texts(column)
@@ -60,7 +60,7 @@ def number_episodes(rows: Rows) -> np.ndarray:
 
 
 def final_numbering(rows: Rows, found: Numbering, *roles: str) -> tuple[list[np.ndarray], int, Any]:
-    """The numbers, their count and their labels. One of our own exports keeps its numbers."""
+    """Return the numbers, their count and their labels. An export of ours keeps its numbers."""
     role, labels = roles[0], found.labels
     size = exported_integer(rows, f"n_{role}s")
     if size is None or labels.dtype.kind != "i" or not ((labels >= 0) & (labels < size)).all():
@@ -83,7 +83,7 @@ def final_numbering(rows: Rows, found: Numbering, *roles: str) -> tuple[list[np.
 
 
 def exported_integer(rows: Rows, role: str) -> int | None:
-    """The value of one of the constant columns that our exports have."""
+    """Return the value of one of the constant columns that our exports have."""
     if role not in rows.columns or "n_states" not in rows.columns:
         return None
     texts = rows.texts(rows.columns[role][0])[1]
@@ -94,7 +94,7 @@ def exported_integer(rows: Rows, role: str) -> int | None:
 def _number_part(
     rows: Rows, columns: Sequence[Hashable], role: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers of these columns' cells, one column after another, and the labels."""
+    """Return the numbers of these columns' cells, one column after another, and the labels."""
     found = [rows.texts(column) for column in columns]
     if rows.delimiter in (";", "\t"):
         found = [(codes, list(map(_with_point, texts))) for codes, texts in found]
@@ -113,13 +113,13 @@ def _with_point(text: str) -> str:
 
 
 def _typed(texts: list[str]) -> list[Any]:
-    """Integers if all are; otherwise the text as it is."""
+    """Return integers if all are; otherwise the text as it is."""
     values = list(map(_value, texts))
     return values if all(isinstance(value, int) for value in values) else texts
 
 
 def _value(text: str) -> int | float | None:
-    """The number that a label spells, if any."""
+    """Return the number that a label spells, if any."""
     if INTEGER.fullmatch(text):
         return int(text)
     if not DECIMAL.fullmatch(text):
@@ -165,7 +165,7 @@ def _positions(values: list[Any], labels: list[Any]) -> np.ndarray:
 
 
 def _pair_up(left: np.ndarray, right: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """Numbers for the pairs that occur, and each one's key, `left * width + right`."""
+    """Return numbers for the pairs that occur, and each one's key, `left * width + right`."""
     whole = (left != MISSING) & (right != MISSING)
     numbers = np.full(len(left), MISSING, np.int32)
     numbers[whole], keys = pd.factorize((left.astype(np.int64) * width + right)[whole], sort=True)
@@ -173,5 +173,5 @@ def _pair_up(left: np.ndarray, right: np.ndarray, width: int) -> tuple[np.ndarra
 
 
 def _quoted(part: Any) -> str:
-    """So that different parts never join to the same label."""
+    """Escape a part, so that different parts never join to the same label."""
     return str(part).replace("\\", "\\\\").replace("|", "\\|")

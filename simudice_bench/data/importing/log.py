@@ -1,4 +1,4 @@
-"""From the rows of a log to the fields of a `Dataset`."""
+"""Turn the rows of a log into the fields of a `Dataset`."""
 
 import warnings
 from dataclasses import dataclass, replace
@@ -174,7 +174,7 @@ def _steps(
     truncated: np.ndarray,
     idle: np.ndarray,
 ) -> _StepRows:
-    """Drops each last row whose outcome is unknown, and each that has no action and no reward."""
+    """Drop each last row whose outcome is unknown, and each that has no action and no reward."""
     positions, last = order.positions, order.last
     states, terminated, truncated = states[positions], terminated[positions], truncated[positions]
     if next_states is None:
@@ -196,7 +196,7 @@ def _steps(
 
 
 def _horizon(steps: _StepRows, lengths: np.ndarray, independent: bool) -> int:
-    """The longest episode if it was cut off; otherwise long enough to let every episode end."""
+    """Take the longest episode's length if it was cut off, or else enough for all to end."""
     if independent or len(lengths) == 1:
         return DEFAULT_HORIZON
     longest = int(lengths.max())

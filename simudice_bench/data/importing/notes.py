@@ -1,4 +1,4 @@
-"""What a user should be told about how their log was read."""
+"""Tell users how their log was read."""
 
 import numpy as np
 
@@ -45,7 +45,7 @@ def episode_notes(rows: Rows, order: Order, independent: bool) -> list[str]:
 
 
 def lookalikes(noun: str, labels: np.ndarray | None) -> str | None:
-    """Names two labels that differ only in case or spacing, as a slip in typing would."""
+    """Name two labels that differ only in case or spacing, as a slip in typing would."""
     if labels is None or labels.dtype.kind != "U":
         return None
     first: dict[str, str] = {}

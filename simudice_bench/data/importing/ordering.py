@@ -1,4 +1,4 @@
-"""Putting a log's rows in order, and finding where its episodes end."""
+"""Put a log's rows in order, and find where its episodes end."""
 
 from typing import NamedTuple
 

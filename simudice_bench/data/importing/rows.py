@@ -1,4 +1,4 @@
-"""The rows of a log, and its cells as text, numbers and flags."""
+"""Read the cells of a log's rows as text, numbers and flags."""
 
 import re
 import unicodedata
@@ -27,7 +27,7 @@ NUMBERS = {
 
 @dataclass(frozen=True)
 class Rows:
-    """A log before it is understood. The frame's index numbers the rows as the user sees them."""
+    """This is a log before parsing. The frame's index numbers the rows as the user sees them."""
 
     frame: pd.DataFrame
     columns: Columns
@@ -50,7 +50,7 @@ class Rows:
             self.refuse(int(bad.argmax()), column, fault)
 
     def texts(self, column: Hashable) -> tuple[np.ndarray, list[str]]:
-        """(N,) codes into a column's values as stripped text. An empty cell has the text ""."""
+        """Return (N,) codes into a column's values as stripped text. An empty cell has ""."""
         cells = self.frame[column]
         try:
             codes, values = pd.factorize(cells)
@@ -61,7 +61,7 @@ class Rows:
         return codes.astype(np.int32), [*map(_text, values.tolist()), ""]
 
     def flags(self, role: str) -> np.ndarray:
-        """(N,) all false if the log has no such column."""
+        """Read (N,) flags, which are all false if the log has no such column."""
         if role not in self.columns:
             return np.zeros(len(self), bool)
         (column,) = self.columns[role]
@@ -72,7 +72,7 @@ class Rows:
         return flags == 1
 
     def numbers(self, column: Hashable, fix: str) -> np.ndarray:
-        """(N,) with NaN for an empty cell."""
+        """Read (N,) numbers, with NaN for an empty cell."""
         cells = self.frame[column]
         if cells.dtype.kind in "biuf":
             return cells.to_numpy(np.float64, na_value=np.nan)
@@ -93,13 +93,13 @@ class Rows:
         return readings[mark or "."][codes]
 
     def _decimal_mark(self, texts: list[str]) -> str:
-        """For numbers that all look like 1,234 or 1.234: the file's own mark, or "" if unsure."""
+        """Pick the file's own mark for numbers that all look like 1,234, or "" if unsure."""
         usual, other = (",", ".") if self.delimiter == ";" else (".", ",")
         return "" if any(other in text for text in texts) else usual
 
 
 def _text(value: object) -> str:
-    """One spelling for texts that nobody can tell apart."""
+    """Return one spelling for texts that nobody can tell apart."""
     return unicodedata.normalize("NFC", str(value)).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 

@@ -1,1 +1,1 @@
-"""The Minari store."""
+"""Read and write the Minari store."""

@@ -1,4 +1,4 @@
-"""Reading any Minari dataset with Discrete spaces, without running anything that it names."""
+"""Read any Minari dataset with Discrete spaces, without running anything that it names."""
 
 import json
 from collections.abc import Iterator

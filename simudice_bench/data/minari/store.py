@@ -1,4 +1,4 @@
-"""Finding datasets in the user's Minari store."""
+"""Find datasets in the user's Minari store."""
 
 import json
 import os
@@ -17,7 +17,7 @@ EXTRAS_FILE = "extras.npz"  # the table, features, propensities and labels
 
 
 def store_root() -> Path:
-    """Minari's folder, made absolute, since a relative one makes Minari's writes fail."""
+    """Return Minari's folder, made absolute, since a relative one makes Minari's writes fail."""
     default = Path.home() / ".minari" / "datasets"
     return Path(os.environ.get("MINARI_DATASETS_PATH", default)).absolute()
 
@@ -43,7 +43,7 @@ def is_stored(dataset_id: str) -> bool:
 
 
 def stored_metadata(dataset_id: str) -> dict[str, Any]:
-    """A dataset's `metadata.json`; empty if that cannot be read, which loading would explain."""
+    """Read a dataset's `metadata.json`, or nothing if it is damaged, which loading explains."""
     try:
         return dict(json.loads((dataset_folder(dataset_id) / "data/metadata.json").read_bytes()))
     except (OSError, TypeError, ValueError):

@@ -1,4 +1,4 @@
-"""Writing a dataset to the Minari store, whole or not at all."""
+"""Write a dataset to the Minari store, whole or not at all."""
 
 import io
 import json
@@ -169,7 +169,7 @@ def _write_episodes(path: Path, data: EpisodeArrays, features: np.ndarray | None
 def _write_group(
     group: h5g.GroupID, attributes: dict[bytes, int], arrays: dict[bytes, np.ndarray]
 ) -> None:
-    """Through h5py's low-level interface, which is several times faster on small arrays."""
+    """Use h5py's low-level interface, which is three times as fast on small arrays."""
     for name, value in attributes.items():
         number = np.array(value, np.int64)
         kind, space = _type_and_space(number.dtype, number.shape)

@@ -1,1 +1,1 @@
-"""MiniGrid tasks as frozen tables, with training and held-out layouts."""
+"""Offer MiniGrid's tasks as frozen tables, with training and held-out layouts."""

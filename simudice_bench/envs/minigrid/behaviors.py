@@ -1,4 +1,4 @@
-"""The demonstrators of the MiniGrid datasets. They see the whole layout, as an agent does not."""
+"""Play the demonstrators of the MiniGrid datasets. Unlike an agent, they see the whole layout."""
 
 from functools import cache, lru_cache
 
@@ -37,7 +37,7 @@ def _held_out_return(name: str, behavior: str) -> float:
 
 
 def _demonstrators(table: Table, behavior: str) -> np.ndarray:
-    """(demonstrators, hidden, A) probabilities."""
+    """Return (demonstrators, hidden, A) probabilities."""
     skills = np.array(SKILLS[behavior])[:, None, None]
     policies = skills * _shortest_moves(table)
     policies += (1 - skills) * HABIT
@@ -46,7 +46,7 @@ def _demonstrators(table: Table, behavior: str) -> np.ndarray:
 
 @lru_cache(maxsize=6)
 def _shortest_moves(table: Table) -> np.ndarray:
-    """(hidden, A) even odds on the moves that start a shortest path to the reward.
+    """Return (hidden, A) even odds on the moves that start a shortest path to the reward.
 
     Whole numbers of steps decide the ties, so they are the same on every machine.
     """

@@ -1,4 +1,4 @@
-"""The frozen MiniGrid tables as tasks: held-out layouts to score on, and training ones to log."""
+"""Load the frozen MiniGrid tables as tasks: held-out layouts to score on, training ones to log."""
 
 from functools import cache
 from typing import NamedTuple
@@ -49,7 +49,7 @@ def frozen_layouts(name: str) -> Layouts:
 
 @cache
 def minigrid_task(name: str) -> Task:
-    """The held-out layouts. Its `training` is the rest, with the same numbers and features."""
+    """Load the held-out layouts. `training` has the rest, with the same numbers and features."""
     layouts = frozen_layouts(name)
     # The search numbers views layout by layout, which would tell an agent where each belongs.
     order = _shuffled(len(layouts.views), name, "views")
@@ -66,7 +66,7 @@ def minigrid_task(name: str) -> Task:
 
 
 def reset_seeds(name: str, *, held_out: bool) -> np.ndarray:
-    """The seed with which the real environment gives each start, in the order of the states."""
+    """Return the real environment's seed for each start, in the order of the states."""
     layouts = frozen_layouts(name)
     return layouts.reset_seeds[_held_out(name)[layouts.starts] == held_out].astype(np.int64)
 
@@ -76,14 +76,14 @@ def _shuffled(n: int, *name: str) -> np.ndarray:
 
 
 def _held_out(name: str) -> np.ndarray:
-    """(hidden,) whether a state's layout is held out."""
+    """Return (hidden,) whether a state's layout is held out."""
     layout_of = frozen_layouts(name).layouts
     n = int(layout_of[-1]) + 1
     return (_shuffled(n, name, "layouts") < n // HELD_OUT)[layout_of]
 
 
 def _table(layouts: Layouts, states: np.ndarray) -> Table:
-    """Of the whole layouts that `states` marks. Each is as likely, and so is each start in it."""
+    """Tabulate the layouts that `states` marks. Each is as likely, and so is each start in it."""
     start = np.zeros(len(states))
     layout_of_start = layouts.layouts[layouts.starts]
     start[layouts.starts] = 1 / np.bincount(layout_of_start)[layout_of_start]

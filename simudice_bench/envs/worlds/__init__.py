@@ -1,4 +1,4 @@
-"""Families of random MDPs, and the behaviours that log episodes in them.
+"""Draw random MDPs from families, and log episodes in them.
 
 A family is one module with `HORIZON`, `MIN_GAP` (the least by which a world's optimum must beat its
 floor) and `draw(rng) -> World`. A seed must give the same world on every machine, so a family

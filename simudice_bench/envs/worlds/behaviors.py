@@ -1,4 +1,4 @@
-"""The four ways in which episodes are logged in a world.
+"""Log episodes in a world, in one of four ways.
 
 A policy's skill is its share of the way from the floor to the optimum.
 """
@@ -20,13 +20,13 @@ COOLINGS = 8  # how often the softmax's temperature may be divided by 3
 
 
 def epsilon(task: Task, episodes: int, rng: np.random.Generator) -> Collected:
-    """Epsilon-greedy on a partly trained table."""
+    """Act epsilon-greedily on a partly trained table."""
     (q,) = _trained(task, [between(rng, 0.3, 0.7)], rng)
     return follow(task, greedy_policy(q, between(rng, 0.1, 0.4)), episodes, rng)
 
 
 def softmax(task: Task, episodes: int, rng: np.random.Generator) -> Collected:
-    """Softmax on a better trained table, cooled until it has part of that table's greedy skill."""
+    """Act by a softmax on a better trained table, cooled until it has part of its greedy skill."""
     (q,) = _trained(task, [between(rng, 0.5, 0.9)], rng)
     wanted = between(rng, 0.3, 0.7) * _skill(task, greedy_policy(q))
     losses = q.max(axis=1, keepdims=True) - q
@@ -52,7 +52,7 @@ def mixture(task: Task, episodes: int, rng: np.random.Generator) -> Collected:
 
 
 def replay(task: Task, episodes: int, rng: np.random.Generator) -> Collected:
-    """The log of a learner that alternates between practice and playing, and learns from both.
+    """Log a learner that alternates between practice and playing, and learns from both.
 
     Its policy is fixed within each stage, so the stages' exact returns give the log's.
     """
@@ -75,7 +75,7 @@ BEHAVIORS: dict[str, Callable[[Task, int, np.random.Generator], Collected]] = {
 
 
 def _trained(task: Task, skills: list[float], rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """From one training run, the latest table whose greedy skill is nearest to each of `skills`."""
+    """Train once, and yield the latest table whose greedy skill is nearest to each of `skills`."""
     seen = []
     for q in Learner(task).checkpoints(rng):
         seen.append((max(0.0, _skill(task, greedy_policy(q))), q))
@@ -86,5 +86,5 @@ def _trained(task: Task, skills: list[float], rng: np.random.Generator) -> Itera
 
 
 def _skill(task: Task, policy: np.ndarray) -> float:
-    """Rounded, so that no choice turns on the order in which a return was summed."""
+    """Round the skill, so that no choice turns on the order in which a return was summed."""
     return round((exact_return(task, policy) - task.floor) / (task.optimum - task.floor), 7)

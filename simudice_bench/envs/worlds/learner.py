@@ -1,4 +1,4 @@
-"""The Q-learner behind every behaviour in a world."""
+"""Train the Q-learner behind every behaviour in a world."""
 
 from collections.abc import Iterator
 
@@ -24,7 +24,7 @@ class Learner:
         self.visits = np.zeros(self.q.size)
 
     def checkpoints(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """(S, A) values after more and more practice."""
+        """Yield (S, A) values after more and more practice."""
         for tries in PRACTICE:
             pairs = below(rng, self.q.size, int(tries * self.q.size))
             self.learn(pairs, *sample_moves(self.task.table, pairs, rng))
@@ -45,7 +45,7 @@ def _learn(
     next_states: np.ndarray,
     terminated: np.ndarray,
 ) -> None:
-    """With discount 1 - 1 / H and, at a pair's nth visit from 0, step size H / (H + 3 n)."""
+    """Update with discount 1 - 1 / H and, at a pair's nth visit from 0, step size H / (H + 3 n)."""
     values, gamma = q.reshape(-1), 1 - 1 / horizon
     for i, pair in enumerate(pairs):
         best = q[next_states[i], 0]

@@ -1,4 +1,4 @@
-"""A world as its family describes it, and the relabelled task that this becomes."""
+"""Turn a world, as its family describes it, into a relabelled task."""
 
 from dataclasses import dataclass
 from types import ModuleType
@@ -27,7 +27,7 @@ class World:
 
 
 def draw_world(family: ModuleType, name: str, rng: np.random.Generator) -> Task:
-    """The family's first world whose optimum is far enough above its floor to give a score."""
+    """Draw worlds until one's optimum is far enough above its floor to give a score."""
     while True:
         task = relabel(family.draw(rng), name, family.HORIZON, rng)
         if round(task.optimum - task.floor, 9) >= family.MIN_GAP:
@@ -35,7 +35,7 @@ def draw_world(family: ModuleType, name: str, rng: np.random.Generator) -> Task:
 
 
 def relabel(world: World, name: str, horizon: int, rng: np.random.Generator) -> Task:
-    """The world's task, with states and actions numbered at random."""
+    """Return the world's task, with states and actions numbered at random."""
     targets, chances, rewards = map(
         np.array, np.broadcast_arrays(world.next_states, world.probabilities, world.rewards)
     )

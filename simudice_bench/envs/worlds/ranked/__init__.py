@@ -1,1 +1,1 @@
-"""The families of the `worlds` suite. Nothing is ever tuned on them."""
+"""These families make the `worlds` suite. Nothing is ever tuned on them."""

@@ -1,4 +1,4 @@
-"""The random MDPs of Laroche et al. (2019), with the goal wherever it is hardest to reach.
+"""Draw the random MDPs of Laroche et al. (2019), with the goal wherever it is hardest to reach.
 
 Tests planning in noisy dynamics that have no structure to exploit. Their discount is here a chance
 that the episode stops, so that a return equals their discounted value.
@@ -32,7 +32,7 @@ def draw(rng: np.random.Generator) -> World:
 
 @compiled
 def _start_values(successors: np.ndarray, odds: np.ndarray) -> np.ndarray:
-    """(S,) the optimal value of state 0, with each state as the goal."""
+    """Return (S,) the optimal value of state 0, with each state as the goal."""
     values, worth, q = np.zeros((STATES, STATES)), np.zeros((STATES, STATES)), np.zeros(STATES)
     for _ in range(HORIZON):
         for state in range(STATES):

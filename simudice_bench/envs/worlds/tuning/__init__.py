@@ -1,1 +1,1 @@
-"""The families of the `tuning` suite. No agent is ever ranked on them."""
+"""These families make the `tuning` suite. No agent is ever ranked on them."""
