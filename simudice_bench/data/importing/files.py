@@ -6,6 +6,7 @@ import itertools
 import warnings
 import zipfile
 from collections.abc import Iterable
+from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
@@ -14,7 +15,6 @@ import numpy as np
 import pandas as pd
 
 from simudice_bench.data.importing.columns import (
-    MULTI_COLUMN_ROLES,
     Columns,
     LogOptions,
     find_columns,
@@ -33,6 +33,8 @@ HEADER_CHARACTERS = 2**17  # the csv module's limit for one cell
 # Before 3.1, pandas drops a number's last bits unless asked not to. Now that is deprecated.
 PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
 EXACT_FLOATS = {"float_precision": "round_trip"} if PANDAS_VERSION < (3, 1) else {}
+# A category holds a recurring label once, but from 3.1 on pandas reads the category 007 as 7.
+LABEL_TYPE = "category" if PANDAS_VERSION < (3, 1) else object
 
 
 class _Header(NamedTuple):
@@ -107,14 +109,17 @@ def _first_rows(head: str, delimiter: str) -> Iterable[list[str]]:
 def _read_csv(path: Path, header: _Header, columns: Columns, encoding: str) -> pd.DataFrame:
     # Unused columns are read too, a byte of each, since only then does pandas notice a row whose
     # cells have slipped sideways.
-    unused = dict.fromkeys(range(len(header.names)), "S1")
-    # Beside semicolons 1.234 may be a thousand, so those numbers are read as text, like labels.
-    number_roles = {"step"} if header.within == ";" else {"step", "reward", "propensity"}
-    places = [(header.names.index(name), role) for role in columns for name in columns[role]]
-    # Text is not read as "category", which turns 007 into 7 from pandas 3.1 on.
-    texts = {place: object for place, role in places if role not in number_roles}
-    numeric = {place for place, _ in places} - texts.keys()
-    dtypes = {place: kind for place, kind in (unused | texts).items() if place not in numeric}
+    dtypes: dict[int, Any] = dict.fromkeys(range(len(header.names)), "S1")
+    numeric = []
+    for role, names in columns.items():
+        for place in map(header.names.index, names):
+            if role not in ("reward", "step", "propensity") or dtypes.get(place) != "S1":
+                dtypes[place] = object if role == "episode" else LABEL_TYPE
+            elif header.within == ";" and role != "step":  # There, 1.234 may be a thousand.
+                dtypes[place] = object
+            else:
+                numeric.append(place)
+                del dtypes[place]
     with warnings.catch_warnings():
         warnings.simplefilter("error", pd.errors.ParserWarning)
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -167,9 +172,11 @@ def _read_parquet(path: Path, options: LogOptions) -> Rows:
     check_integer(f"The number of rows in {path}", n_rows, 0, MAX_LOG_ROWS)
     columns = find_columns(parquet.read_schema(path).names, options, str(path))
     used = list(dict.fromkeys(name for names in columns.values() for name in names))
-    # A label recurs, so a dictionary holds its text once.
-    labels = [name for role in MULTI_COLUMN_ROLES for name in columns.get(role, ())]
-    frame = pd.read_parquet(path, columns=used, read_dictionary=labels)
+    # Text stays in Arrow's arrays, as it always does from pandas 3 on, and a label is held once.
+    labels = [*columns["state"], *columns["action"], *columns.get("next_state", ())]
+    is_old = PANDAS_VERSION < (3, 0)
+    with pd.option_context("future.infer_string", True) if is_old else nullcontext():
+        frame = pd.read_parquet(path, columns=used, read_dictionary=labels)
     frame = frame.reset_index([name for name in frame.index.names if name in used])
     return frame_rows(frame.reset_index(drop=True), options, str(path))
 
