@@ -17,7 +17,6 @@ from simudice_bench.cli import (
     figure,
     fit,
     importing,
-    minigrid,
     recompute,
     reproduce,
     results,
@@ -47,7 +46,6 @@ app.command()(reproduce.reproduce)
 app.command()(run.ope)
 app.command()(evaluate.evaluate)
 app.command()(fit.fit)
-datasets.app.command()(minigrid.rebuild_minigrid)
 app.add_typer(agents.app, name="agents")
 datasets.app.command("import")(importing.import_log)
 app.add_typer(datasets.app, name="datasets")

@@ -1,4 +1,4 @@
-"""Policy files: a table in the user's labels, or a `.npy` array. Nothing is ever unpickled."""
+"""Write a policy as a table in the user's labels or as a `.npy` array, and read the array."""
 
 import io
 from os import PathLike
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simudice_bench.data.columns import Columns
-from simudice_bench.data.exports import free_path, plain_labels
+from simudice_bench.data.episode_arrays import EpisodeArrays
+from simudice_bench.data.exports import plain_labels, writable_path
 from simudice_bench.errors import BenchError, check_choice
 from simudice_bench.files import write_atomically
 from simudice_bench.spreadsheet import csv_text
@@ -23,11 +23,11 @@ DECIMALS = 9  # so that a row of probabilities still sums to 1
 
 def policy_table(
     policy: np.ndarray,
-    data: Columns,
+    data: EpisodeArrays,
     state_columns: dict[str, np.ndarray] | None = None,
     action_column: str = "action",
 ) -> "pd.DataFrame":
-    """A row for each state, or for each step and state if the policy has the shape (H, S, A).
+    """Return a row for each state, or for each step and state of an (H, S, A) policy.
 
     A state is `thin` if most of its probability is on actions that the data seldom tried there.
     `state_columns` has the (S,) labels to show, by the name of their column.
@@ -60,11 +60,11 @@ def policy_table(
 def policy_path(path: str | PathLike, overwrite: bool) -> Path:
     """Refuse a name that a policy cannot be written under, before any work is spent on it."""
     check_choice("type of policy file", Path(path).suffix.lower(), (".csv", ".npy"))
-    return free_path(path, overwrite)
+    return writable_path(path, overwrite)
 
 
 def write_policy(path: Path, policy: np.ndarray, table: "pd.DataFrame") -> None:
-    """The array to a .npy file, or its table to a CSV file."""
+    """Write the array to a .npy file, or its table to a CSV file."""
     if path.suffix.lower() == ".csv":
         write_atomically(path, csv_text(table.columns, table.itertuples(index=False, name=None)))
     else:

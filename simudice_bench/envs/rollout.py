@@ -1,4 +1,4 @@
-"""The score of a policy, estimated by stepping Gymnasium."""
+"""Estimate the score of a policy by stepping Gymnasium."""
 
 import math
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from simudice_bench.envs.environments import (
     resolve_horizon,
     time_limit,
 )
-from simudice_bench.envs.stepping import LOOK_AHEAD, own_limit, play, play_for
+from simudice_bench.envs.stepping import LOOK_AHEAD, play, play_for, unstated_time_limit
 from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.limits import MAX_EPISODES
@@ -68,9 +68,11 @@ def rollout(
 
 
 def _horizon(env: gym.Env, given: int | None) -> int | None:
-    """The given one, else a time limit that the environment keeps by itself under random play."""
+    """Return the given horizon, else a limit that the environment keeps under random play."""
     if given is not None or time_limit(env):
         return given
     states, actions = env_spaces(env)
     uniform = np.full((states.n, actions.n), 1 / actions.n)
-    return own_limit(play_for(env, uniform, LOOK_AHEAD + 1, LOOK_AHEAD, "lasting"), LOOK_AHEAD + 1)
+    return unstated_time_limit(
+        play_for(env, uniform, LOOK_AHEAD + 1, LOOK_AHEAD, "lasting"), LOOK_AHEAD + 1
+    )

@@ -1,4 +1,4 @@
-"""The Gymnasium environment of a task that we hold as a table."""
+"""Offer a task that we hold as a table as a Gymnasium environment."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -15,7 +15,7 @@ from simudice_bench.mdp.task import Task
 
 
 class TableEnv(gym.Env):
-    """Steps by the task's table, and truncates at its horizon.
+    """This steps by the task's table, and truncates at its horizon.
 
     Where the table's states are hidden, it returns the number of each one's observation.
     """
@@ -39,7 +39,9 @@ class TableEnv(gym.Env):
     def P(self) -> Mapping[int, Mapping[int, list[tuple[float, int, float, bool]]]]:
         """`P[state][action]` lists (probability, next state, mean reward, terminated)."""
         table = self._visible_table()
-        return _Lazy(table.n_states, lambda s: _Lazy(table.n_actions, partial(self._outcomes, s)))
+        return _LazyRows(
+            table.n_states, lambda s: _LazyRows(table.n_actions, partial(self._outcomes, s))
+        )
 
     @property
     def initial_state_distrib(self) -> np.ndarray:
@@ -89,8 +91,8 @@ class TableEnv(gym.Env):
         return list(zip(*(column[span].tolist() for column in columns), strict=True))
 
 
-class _Lazy(Mapping):
-    """`make(i)` for each i below `size`, made when asked for: Python lists of a table are huge."""
+class _LazyRows(Mapping):
+    """This calls `make(i)` only when asked for i, since a table is huge as Python lists."""
 
     def __init__(self, size: int, make: Callable[[int], Any]) -> None:
         self._size, self._make = size, make
