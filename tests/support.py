@@ -96,20 +96,20 @@ def made_up_trials(name, scores, sizes=None, checksum="c", returns=None):
 
     The floor is 0, the optimum 10 and the behaviour's return 5.
     """
-    cells, columns = {}, AGENTS.schema
+    cells, schema = {}, AGENTS.schema
     for dataset_id, grid in scores.items():
         grid = np.array(grid, float)
         raw = grid / 10 if returns is None else np.array(returns[dataset_id], float)
-        setting = DatasetKey(dataset_id, checksum, 1, "e", 100, "", 0.0, 10.0, behavior_return=5.0)
+        dataset = DatasetKey(dataset_id, checksum, 1, "e", 100, "", 0.0, 10.0, behavior_return=5.0)
         known = {"expected_return": raw, "success_rate": raw / 10, "per_step_reward": raw}
         known |= {"score": grid, "improvement": raw / 5 - 1, "behavior_score": 50 + 0 * grid}
-        metrics = [known.get(metric, grid * np.nan) for metric in columns.metrics]
+        metrics = [known.get(metric, grid * np.nan) for metric in schema.metrics]
         values = np.vectorize(rounded)(np.stack(metrics, axis=-1))[:, :, None]
         errors = np.where(np.isnan(raw), "=failed, badly", "").astype(object)[:, :, None]
         for place, size in enumerate(sizes or (5, 10, 20)[: len(grid)]):
-            cells[setting, size] = Outcome(values[place], errors[place])
+            cells[dataset, size] = Outcome(values[place], errors[place])
     identity = {"spec": None, "description": None, "tuning": None, "parameters": {}, "versions": {}}
-    return MethodTrials(name, columns, identity, {}, cells)
+    return MethodTrials(name, schema, identity, {}, cells)
 
 
 AWKWARD_NAMES = ["</script><img src=x onerror=alert(1)>", "=1+2|[a](b)/*c*", "智能体 $x_1$ & 50%\\"]

@@ -12,7 +12,7 @@ import time
 import numpy as np
 
 from simudice_bench.data.suites import DEFINITIONS, RANKED_SUITES
-from simudice_bench.report.pages import write_pages
+from simudice_bench.report.pages import prepare_pages, write_pages
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.results import published_trials
 from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome
@@ -24,11 +24,11 @@ IDENTITY = {"spec": None, "description": None, "tuning": None, "parameters": {},
 
 
 def made_up(name, suites, rng):
-    skill, cells, columns = rng.uniform(-15, 15), {}, AGENTS.schema
+    skill, cells, schema = rng.uniform(-15, 15), {}, AGENTS.schema
     for suite in suites:
         definition = DEFINITIONS[suite]
         for dataset_id in definition.datasets:
-            setting, level = DatasetKey(dataset_id, "0" * 64, 1, horizon=100), rng.normal(skill, 10)
+            dataset, level = DatasetKey(dataset_id, "0" * 64, 1, horizon=100), rng.normal(skill, 10)
             for place, size in enumerate(definition.sizes):
                 raw = rng.normal(30 + level + 10 * place, 60, definition.seeds)
                 score = raw.clip(0, 100).round(9)
@@ -36,24 +36,24 @@ def made_up(name, suites, rng):
                 known |= {"improvement": score / 60 - 2 / 3, "behavior_score": 40 + 0 * score}
                 if suite == "minigrid":
                     known["training_score"] = (raw + 20).clip(0, 100)
-                metrics = [known.get(metric, score * np.nan) for metric in columns.metrics]
+                metrics = [known.get(metric, score * np.nan) for metric in schema.metrics]
                 errors = np.full((len(score), 1), "", object)
-                cells[setting, size] = Outcome(np.stack(metrics, axis=-1)[:, None], errors)
-    return MethodTrials(name, columns, IDENTITY, {}, cells)
+                cells[dataset, size] = Outcome(np.stack(metrics, axis=-1)[:, None], errors)
+    return MethodTrials(name, schema, IDENTITY, {}, cells)
 
 
 def made_up_estimator(name, rng):
-    cells, columns = {}, ESTIMATES.schema
+    cells, schema = {}, ESTIMATES.schema
     for dataset_id in (each for suite in RANKED_SUITES for each in DEFINITIONS[suite].datasets):
         sizes, seeds = ESTIMATES.standard_grid(dataset_id)
-        shape = seeds, len(columns.cases)
+        shape = seeds, len(schema.cases)
         for size in sizes:
-            values = rng.random((*shape, len(columns.metrics))).round(6)
-            values[..., columns.metrics.index("high")] += 1
+            values = rng.random((*shape, len(schema.metrics))).round(6)
+            values[..., schema.metrics.index("high")] += 1
             cells[DatasetKey(dataset_id, "0" * 64, 1), size] = Outcome(
                 values, np.full(shape, "", object)
             )
-    return MethodTrials(name, columns, IDENTITY, {}, cells)
+    return MethodTrials(name, schema, IDENTITY, {}, cells)
 
 
 def timed(label, folder):
@@ -67,15 +67,18 @@ def timed(label, folder):
 def main(path):
     folder, rng = Folder(path), np.random.default_rng(0)
     folder.claim()
-    published_trials(AGENTS.schema), published_trials(ESTIMATES.schema)
+    start = time.process_time()
+    prepare_pages(AGENTS.schema)
+    print(f"Loading the libraries and the published agents: {time.process_time() - start:.2f} s")
+    published_trials(ESTIMATES.schema)
+    for number in range(AGENT_COUNT):
+        folder.write(made_up(f"agent-{number}", ["paper"], rng))
+    timed("`paper` alone", folder)
     for number in range(AGENT_COUNT):
         folder.write(made_up(f"agent-{number}", RANKED_SUITES, rng))
     for number in range(ESTIMATOR_COUNT):
         folder.write(made_up_estimator(f"estimator-{number}", rng))
     timed("Every suite", folder)
-    timed("Nothing changed", folder)
-    folder.write(made_up("one-more", ["paper"], rng))
-    timed("One more agent on `paper`", folder)
 
 
 if __name__ == "__main__":

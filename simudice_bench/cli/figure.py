@@ -1,7 +1,7 @@
-"""`simudice-bench figure`"""
+"""`simudice-bench figure` makes a plot or a table for a paper."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -58,7 +58,7 @@ def figure(
     out: Out = Path("results"),
 ) -> None:
     """Make a plot or a table for a paper, from stored trials."""
-    from simudice_bench.report import drawing, figures
+    from simudice_bench.report import drawing
 
     form = _TABLES.get(file.suffix.lower())
     if form is None and file.suffix.lower().removeprefix(".") not in drawing.FORMATS:
@@ -68,11 +68,18 @@ def figure(
         )
     if form and (by_dataset or width):
         raise BenchError("--by-dataset and --width are for plots. For a table, choose `datasets`.")
-    chosen = agents or None, suite or None, datasets or None, episodes or None, metric, reference
+    options: dict[str, Any] = {
+        "agents": agents or None,
+        "suite": suite or None,
+        "datasets": datasets or None,
+        "episodes": episodes or None,
+        "metric": metric,
+        "reference": reference,
+    }
     with spinner(f"Writing {file}"):
-        results, choice = results_with(agents[0] if agents else None, out), figures.Choice(*chosen)
+        results = results_with(agents[0] if agents else None, out)
         if form:
-            write_atomically(file, figures.table(results, kind, choice, form))
+            write_atomically(file, results.table(kind, **options, format=form))
         else:
-            drawing.save(figures.plot(results, kind, choice, by_dataset, width), file)
+            drawing.save(results.plot(kind, **options, by_dataset=by_dataset, width=width), file)
     print(f"Wrote {file}.")

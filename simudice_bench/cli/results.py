@@ -1,4 +1,4 @@
-"""The commands that work on stored trials."""
+"""These commands work on stored trials."""
 
 import sys
 from pathlib import Path
@@ -12,7 +12,7 @@ from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError, check_choice
 
 if TYPE_CHECKING:
-    from simudice_bench.results.results import TrackResults
+    from simudice_bench.report.results import Results
 
 
 def compare(
@@ -29,38 +29,39 @@ def compare(
 
     They are two agents or two estimators. Either may be a published one that was not run here.
     """
-    from simudice_bench.report.tables import comparison_table
-    from simudice_bench.spreadsheet import csv_text
+    from simudice_bench.report.standings_tables import comparison_columns, records_csv
+    from simudice_bench.report.tables import Table
 
     check_choice("format", form, ("text", "csv", "latex"))
     comparisons = results_with(first, out).compare_by_suite(first, second, suite, datasets)
     if form == "csv":
-        rows = [row for comparison in comparisons for row in comparison.dataset_rows]
-        print(csv_text(list(rows[0]), (list(row.values()) for row in rows)), end="")
+        print(records_csv([row for each in comparisons for row in each.dataset_rows]), end="")
     elif form == "latex":
-        print("\n".join(comparison_table(each).latex(repr(each)) for each in comparisons), end="")
+        tables = [Table.of(comparison_columns(each)).latex(repr(each)) for each in comparisons]
+        print("\n".join(tables), end="")
     for place, comparison in enumerate(comparisons if form == "text" else ()):
         print("\n" * bool(place) + f"{comparison.verdict}\n{comparison.coverage}")
         print(f"Probability of improvement: {comparison.probability:.2f}")
         print(f"\n{comparison.first.name} minus {comparison.second.name}:\n")
-        table = comparison_table(comparison)
-        print_table(table.only(table.header[:5]))  # so that it fits 80 columns
+        columns = list(comparison_columns(comparison).items())
+        print_table(Table.of(dict(columns[:5])))  # so that it fits 80 columns
 
 
-def results_with(name: str | None, out: Path) -> "TrackResults":
-    """Of the first track that knows the name: in the folder, or else among the published."""
-    from simudice_bench.report.results import OpeResults, Results
+def results_with(name: str | None, out: Path) -> "Results":
+    """Open the first track that knows the name: in the folder, or else among the published."""
+    from simudice_bench.report.pages import SCORECARDS
+    from simudice_bench.report.results import Results, load_results
     from simudice_bench.results.folder import Folder
     from simudice_bench.results.results import published_trials
 
     errors = []
-    for kind in (Results, OpeResults):
+    for schema in SCORECARDS:
         try:
-            stored = Folder(out).read_all(kind.schema)
+            stored = Folder(out).read_all(schema)
             if name is None and not stored and out.exists():
                 continue  # without a name, it is about the folder's own trials
             if stored or out.exists() or out == Path("results"):
-                results = kind(stored or published_trials(kind.schema))
+                results = Results(stored or published_trials(schema))
                 if name is not None:
                     results.find(name)
                 return results
@@ -68,7 +69,7 @@ def results_with(name: str | None, out: Path) -> "TrackResults":
             errors.append(error)
     if errors:
         raise errors[0]
-    return Results.load(out)
+    return load_results(out)
 
 
 def report(out: Out = Path("results")) -> None:
@@ -81,27 +82,22 @@ def report(out: Out = Path("results")) -> None:
     if not (folder.path / MARKER).exists():
         raise BenchError(f"{out} holds no results. Make them with `simudice-bench run`.")
     folder.claim()
-    write_pages(folder, reuse=False)
+    write_pages(folder)
     print(f"Leaderboard: {out / 'index.html'} and {out / 'README.md'}")
 
 
-def conclude(results: "TrackResults", out: Path) -> None:
-    """Print each board with the verdicts on the user's methods, and exit."""
-    from simudice_bench.report.shown import PRESENTATIONS
-    from simudice_bench.report.tables import ope_table, standings_table
+def conclude(results: "Results", out: Path) -> None:
+    """Print each leaderboard with the verdicts on the user's methods, and exit."""
+    from simudice_bench.report.readme import verdicts
+    from simudice_bench.report.standings_tables import terminal_table
 
-    table = standings_table if results.schema.method == "agent" else ope_table
-    shown = PRESENTATIONS[results.schema]
-    own = shown.own_names(results)
-    for board in results.boards():
-        print("\n".join([board.coverage, *board.caveats, ""]))
-        print_table(table(results.standings_of(board)))
-        if published := [each.name for each in board.methods if each.published]:
+    for standings in results.catalogue.leaderboards:
+        print("\n".join([standings.scope_sentence, *standings.caveats, ""]))
+        print_table(terminal_table(standings))
+        if published := [each.name for each in standings.methods if each.published]:
             print(f"\nFrom the published trials: {', '.join(published)}.")
-        rival = shown.rival_among(board.methods)
-        for first in board.methods:
-            if rival and first in results.methods and first.name in own:
-                print(f"\n{results.comparison_of(board, first, rival).verdict}")
+        for verdict in verdicts(standings, results.catalogue):
+            print(f"\n{verdict}")
         print()
     print(f"Leaderboard: {out / 'index.html'} and {out / 'README.md'}")
     for name, errors in results.errors.items():

@@ -1,4 +1,4 @@
-"""Tables on the terminal. Cells are text, never markup."""
+"""Print tables on the terminal. Cells are text, never markup."""
 
 from typing import TYPE_CHECKING
 
@@ -14,14 +14,14 @@ def print_table(table: "Table") -> None:
     from rich.table import Table as RichTable
     from rich.text import Text
 
-    shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    printed = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for title, is_text in zip(table.header, table.is_text, strict=True):
-        shown.add_column(
+        printed.add_column(
             Text(title),
             justify="left" if is_text else "right",
             overflow="fold",
             no_wrap=not is_text,
         )
     for row in table.rows:
-        shown.add_row(*(Text(cell.text) for cell in row))
-    Console(width=None if Console().is_terminal else _UNLIMITED).print(shown)
+        printed.add_row(*(Text(cell.text) for cell in row))
+    Console(width=None if Console().is_terminal else _UNLIMITED).print(printed)

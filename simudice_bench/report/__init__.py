@@ -1,1 +1,1 @@
-"""Pages, plots and tables made from results."""
+"""This layer makes pages, plots and tables from results."""

@@ -1,4 +1,4 @@
-"""The matplotlib figure that everything is drawn on. Import this only in order to draw."""
+"""Everything is drawn on this matplotlib figure. Import this only in order to draw."""
 
 import io
 import os
@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib
 import matplotlib.figure
 
-_SETTINGS: dict[Any, Any] = {
+_RC_PARAMS: dict[Any, Any] = {
     "text.parse_math": False,  # a name with dollar signs stays as it is written
     "text.usetex": False,
     "font.size": 8,
@@ -47,13 +47,13 @@ _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None
 
 
 class Figure(matplotlib.figure.Figure):
-    """Saves the same bytes each time, and shows in a notebook without pyplot."""
+    """This figure saves the same bytes each time, and shows in a notebook without pyplot."""
 
     def savefig(self, fname: Any, **options: Any) -> None:
         suffix = os.fspath(fname).rpartition(".")[2] if isinstance(fname, str | os.PathLike) else ""
         form = options.get("format") or suffix.lower()
         options.setdefault("metadata", _UNDATED.get(form))
-        with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        with matplotlib.rc_context(_RC_PARAMS), warnings.catch_warnings():
             if form == "svg":  # the viewer draws its text, with fonts of its own
                 warnings.filterwarnings("ignore", "Glyph .* missing from font")
             super().savefig(fname, **options)
@@ -69,6 +69,6 @@ class Figure(matplotlib.figure.Figure):
 
 @contextmanager
 def new_figure(width: float, height: float) -> Iterator[Figure]:
-    """Sizes are in inches. Draw inside the block, where our settings hold; the user's are kept."""
-    with matplotlib.rc_context(_SETTINGS):
+    """Sizes are in inches. Draw inside the block, where our style holds; the user's is kept."""
+    with matplotlib.rc_context(_RC_PARAMS):
         yield Figure(figsize=(width, height), layout="constrained")

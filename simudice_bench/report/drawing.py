@@ -1,4 +1,4 @@
-"""Static figures: curves with intervals, in a grid of panels above one legend.
+"""Draw static figures: curves with intervals, in a grid of panels above one legend.
 
 A figure is made at its printed size, so its text is 7 to 8 points on the page. matplotlib is
 imported only when something is drawn.
@@ -62,7 +62,7 @@ class Panel:
 def draw(
     panels: Sequence[Panel], columns: int = 3, width: float | None = None, note: str = ""
 ) -> "Figure":
-    """One column's width for one column of panels, and a page's for more. `note` goes on top."""
+    """Draw one column of panels at a column's width, and more at a page's. `note` goes on top."""
     from simudice_bench.report.canvas import new_figure
 
     columns = min(columns, len(panels))
@@ -87,7 +87,7 @@ def draw(
 
 
 def svg(figure: "Figure") -> str:
-    """The same text for the same figure."""
+    """Write SVG, which is the same text for the same figure."""
     return figure.as_bytes("svg").decode()
 
 
@@ -103,7 +103,7 @@ def save(figure: "Figure", path: str | os.PathLike) -> None:
 
 
 def add_legend(figure: "Figure", handles: Mapping[str, Any]) -> None:
-    """Beneath the panels, in as many columns as fit. The figure grows to hold it."""
+    """Add it beneath the panels, in as many columns as fit. The figure grows to hold it."""
     if not handles:
         return
     width = figure.get_figwidth()
@@ -118,7 +118,7 @@ def add_legend(figure: "Figure", handles: Mapping[str, Any]) -> None:
 
 
 def add_note(figure: "Figure", note: str) -> None:
-    """Small text above the panels. The figure grows to hold it."""
+    """Add small text above the panels. The figure grows to hold it."""
     if note:
         text = wrapped(note, figure.get_figwidth())
         figure.suptitle(text, x=0.01, ha="left", fontsize=7, color="#444444")

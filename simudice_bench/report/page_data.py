@@ -1,179 +1,174 @@
-"""A suite's trials and words, as the page's script reads them.
+"""Give the page's script its trials and words.
 
-The page holds every trial, so that it can answer any selection. Each metric is one compressed
-array: method after method, and within a method in the order of its layout.
+The page holds every trial, so that it can answer any selection. In a leaderboard, each metric is
+one compressed array, in the order of the methods, datasets, sizes and seeds.
 """
 
 import base64
 import math
 import zlib
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from simudice_bench.data.suites import DEFINITIONS, FRESH, describe_dataset
-from simudice_bench.report.drawing import Panel
-from simudice_bench.report.presentation import Presentation, styles_of
-from simudice_bench.report.ranking import levels_by_dataset
+from simudice_bench.report.standings_plots import styles_of
 from simudice_bench.report.styles import style
 from simudice_bench.report.tables import short_id
-from simudice_bench.results.boards import OWN_DATASETS, Board
-from simudice_bench.results.results import TrackResults
-from simudice_bench.results.trials import Block, DatasetKey, MethodTrials
+from simudice_bench.results.folder import Folder
+from simudice_bench.results.results import Catalogue
+from simudice_bench.results.scopes import OWN_DATASETS
+from simudice_bench.results.scorecard import Metric, Scorecard
+from simudice_bench.results.standings import Standings
+from simudice_bench.results.trials import Block, MethodTrials, joined
+from simudice_bench.tracks.estimator_scorecard import ERROR
+from simudice_bench.tracks.estimators import TRAINED, TRAINING
 
 NOT_STATED = "not stated"
 _MESSAGES = 3  # of each method's failures, the commonest first
+_TERMS = {
+    "Rank": "The position by the mean; equal means share one. Its range runs from 1 plus the "
+    "number of others that are significantly better, to the last place less the number that are "
+    "significantly worse. Few seeds widen the range, and never improve the rank.",
+    "Intervals": "95% Welch t-intervals on each seed's mean, stratified by dataset. A difference "
+    "is paired: both sides get the same episodes, on the seeds that both have. One seed gives no "
+    "interval.",
+}
+
+Json = dict[str, Any]
 
 
-def track_data(shown: Presentation, panels: list[Panel]) -> dict[str, Any]:
-    metrics = [
-        {
-            **{key: getattr(each, key) for key in ("name", "label", "meaning", "unit")},
-            **{key: getattr(each, key) for key in ("sign", "digits", "percent")},
-            "bounds": [bound if math.isfinite(bound) else None for bound in each.bounds],
-            "summary": each.summary and each.summary.__name__,
-            "companion": each.companion and each.companion.name,
-            "array": shown.metrics[0].name if each.summary else each.name,
-        }
-        for each in shown.metrics
-    ]
-    return {
-        **{"name": f"{shown.noun}s", "noun": shown.noun, "title": f"{shown.noun.title()}s"},
-        **{"metrics": metrics, "failure": shown.failure, "tuned": shown.tuned},
-        "rival": shown.rival,
-        **{"glossary": list(shown.terms.items()), "panels": list(map(_panel, panels))},
-    }
+def glossary(scorecard: Scorecard, metrics: Iterable[Metric] = ()) -> dict[str, str]:
+    return {**{each.label: each.meaning for each in metrics}, **_TERMS, **scorecard.glossary}
 
 
-def suite_data(
-    boards: Mapping[str, Board], results: TrackResults, shown: Presentation
-) -> dict[str, Any]:
-    """`boards` are one suite's, by their keys in the page's address."""
-    methods = list(dict.fromkeys(each for board in boards.values() for each in board.methods))
-    settings = list(dict.fromkeys(each for board in boards.values() for each in board.sizes))
-    numbers = {setting: place for place, setting in enumerate(settings)}
-    layouts: dict[tuple, int] = {}
-    own, styles = shown.own_names(results), styles_of(methods, results)
-    rival, described, blocks = shown.rival_among(results.candidates), [], []
-    for method in methods:
-        scopes = (board.scope for board in boards.values() if method in board.methods)
-        places = sorted(frozenset().union(*scopes), key=lambda p: (numbers[p[0]], p[1]))
-        cells = [method.cells[place] for place in places]
-        layout = tuple(
-            (numbers[setting], size, len(cell.values))
-            for (setting, size), cell in zip(places, cells, strict=True)
-        )
-        # As one long row of seeds, so that a metric takes one call.
-        arrays = (np.concatenate(part)[None] for part in zip(*cells, strict=True))
-        blocks.append(Block(method.schema, (0,), *arrays))
-        described.append(
-            _method(method, shown)
-            | {"layout": layouts.setdefault(layout, len(layouts)), "own": method.name in own}
-            | {"rival": rival is not None and method.name == rival.name}
-            | {"style": styles[method.name]._asdict()}
-        )
-    values = {
-        metric.name: np.concatenate([metric.values(block)[0] for block in blocks])
-        for metric in shown.metrics
-        if not metric.summary
-    }
-    values = {name: each for name, each in values.items() if not np.isnan(each).all()}
-    offered = [each.name for each in shown.metrics if each.summary or each.name in values]
-    values["failed"] = np.concatenate([(block.errors != "").sum(axis=2)[0] for block in blocks])
-    return {
-        "settings": [_setting(each, settings) for each in settings],
-        "layouts": list(layouts),
-        "methods": described,
-        "offered": offered,
-        # Ranks turn on differences of 1e-9, so the track's own measure keeps every digit.
-        "arrays": {n: _packed(each, 8 if n == offered[0] else 4) for n, each in values.items()},
-        "boards": [_board(key, each, numbers, methods, shown) for key, each in boards.items()],
-    }
-
-
-def board_label(board: Board) -> str:
-    sizes, datasets = len({size for _, size in board.scope}), len(board.sizes)
+def leaderboard_label(standings: Standings) -> str:
+    sizes, datasets = len({size for _, size in standings.scope}), len(standings.sizes)
     counts = f"{datasets} dataset{'s' * (datasets > 1)}, {sizes} size{'s' * (sizes > 1)}"
-    if board.suites[0] == OWN_DATASETS:
+    if standings.suites[0] == OWN_DATASETS:
         return f"{OWN_DATASETS} ({counts})"
-    return board.suites[0] + f" (partial: {counts})" * board.is_partial
+    return standings.suites[0] + f" (partial: {counts})" * standings.is_partial
 
 
-def _board(
-    key: str,
-    board: Board,
-    numbers: Mapping[DatasetKey, int],
-    methods: list[MethodTrials],
-    shown: Presentation,
-) -> dict[str, Any]:
-    suite = DEFINITIONS.get(board.suites[0].removesuffix(FRESH))
-    levels = {each.name: levels_by_dataset(board, each) for each in shown.metrics if each.levels}
-    scope = [
-        {
-            "setting": numbers[setting],
-            "sizes": sizes,
-            "levels": {
-                name: {label: level for label, level in each[place].items() if math.isfinite(level)}
-                for name, each in levels.items()
-            },
-        }
-        for place, (setting, sizes) in enumerate(board.sizes.items())
+def track(catalogue: Catalogue, leaderboards: dict[str, Standings]) -> Json:
+    """Describe a track. Its leaderboards come by their keys in the page's address."""
+    scorecard = catalogue.scorecard
+    return {
+        "name": f"{scorecard.noun}s",
+        "noun": scorecard.noun,
+        "metrics": [_metric(each, scorecard) for each in scorecard.metrics],
+        "failure": scorecard.failure,
+        "showsTuning": scorecard.shows_tuning,
+        "reference": scorecard.reference,
+        "glossary": list(glossary(scorecard).items()),
+        "leaderboards": [_leaderboard(*each, catalogue) for each in leaderboards.items()],
+    }
+
+
+def training_chart(folder: Folder) -> Json | None:
+    """Trace the minimax solver's error, on the datasets that all its checkpoints have."""
+    checkpoints = folder.read_all(TRAINING.schema)
+    if not checkpoints or not (scope := frozenset.intersection(*(c.scope for c in checkpoints))):
+        return None
+    curves = defaultdict(list)
+    for each in sorted(checkpoints, key=lambda each: each.identity["parameters"]["passes"]):
+        settings = each.identity["parameters"]
+        error = ERROR.mean([each.block(dataset, (size,)) for dataset, size in sorted(scope)])
+        curves[settings["p"]].append({"x": settings["passes"], "mean": error})
+    lines = [
+        {"method": {"name": f"p = {p:g}", "style": style(place)._asdict()}, "points": curves[p]}
+        for place, p in enumerate(sorted(curves))
     ]
+    title = f"{TRAINED} in training, on {len({dataset for dataset, _ in scope})} datasets"
+    return {"title": title, "lines": lines}
+
+
+def _metric(metric: Metric, scorecard: Scorecard) -> Json:
+    plain = "name", "label", "meaning", "unit", "sign", "digits", "percent"
+    return {key: vars(metric)[key] for key in plain} | {
+        "bounds": [bound if math.isfinite(bound) else None for bound in metric.bounds],
+        "summary": bool(metric.summary),
+        "companion": metric.companion and metric.companion.name,
+        "array": scorecard.metric().name if metric.summary else metric.name,
+    }
+
+
+def _leaderboard(key: str, standings: Standings, catalogue: Catalogue) -> Json:
+    suite = DEFINITIONS.get(standings.suites[0].removesuffix(FRESH))
+    places = [(dataset, size) for dataset, sizes in standings.sizes.items() for size in sizes]
+    styles = styles_of(standings.methods, catalogue)
+    methods = [
+        _method(each, standings)
+        | {"own": each.name in catalogue.own_names, "style": styles[each.name]._asdict()}
+        | {"seeds": [len(each.cells[place].values) for place in places]}
+        for each in standings.methods
+    ]
+    # All the trials make one long row of seeds, so that a metric takes one call.
+    values, errors = joined(each.cells[place] for each in standings.methods for place in places)
     return {
-        **{"key": key, "suite": board.suites[0], "label": board_label(board), "scope": scope},
-        **{"coverage": board.coverage, "caveats": board.caveats, "partial": board.is_partial},
-        "question": suite.question if suite and not shown.prefix else "",
+        "key": key,
+        "suite": standings.suites[0],
+        "label": leaderboard_label(standings),
+        "scopeSentence": standings.scope_sentence,
+        "caveats": standings.caveats,
+        "partial": standings.is_partial,
+        "question": suite.question if suite and not standings.scorecard.file_prefix else "",
         "description": suite.description if suite else "Datasets that are in none of the suites.",
-        "methods": [methods.index(each) for each in board.methods],
-        "failures": [[] if each.published else _failures(board, each) for each in board.methods],
+        "reference": standings.reference and standings.reference.name,
+        "datasets": _datasets(standings),
+        "methods": methods,
+        "arrays": _arrays(
+            Block(standings.scorecard.schema, (0,), values[None], errors[None]), standings
+        ),
     }
 
 
-def _method(method: MethodTrials, shown: Presentation) -> dict[str, Any]:
-    identity = method.identity
-    return {
-        **{"name": method.name, "published": method.published, "badges": shown.badges(method)},
-        "description": identity.get("description") or "",
-        "tuning": identity.get("tuning") or NOT_STATED,
-        "parameters": ", ".join(f"{key}={each}" for key, each in identity["parameters"].items()),
-        "versions": ", ".join(f"{key} {each}" for key, each in identity["versions"].items()),
-    }
+def _arrays(block: Block, standings: Standings) -> Json:
+    """Pack the values of each metric that has any, and each trial's number of failures."""
+    arrays = {"failed": _packed((block.errors != "").sum(axis=2), 4)}
+    for metric in standings.scorecard.metrics:
+        if not metric.summary and not np.isnan(values := metric.grid(block)).all():
+            # Ranks turn on differences of 1e-9, so the metric that ranks keeps every digit.
+            arrays[metric.name] = _packed(values, 8 if metric is standings.metric else 4)
+    return arrays
 
 
-def _setting(setting: DatasetKey, settings: list[DatasetKey]) -> dict[str, Any]:
-    namesakes = [each for each in settings if each.id == setting.id]
-    version = f" ({1 + namesakes.index(setting)})" * (len(namesakes) > 1)
-    return {
-        **{"id": setting.id, "label": short_id(setting.id) + version},
-        **{"horizon": setting.horizon, "checksum": setting.checksum},
-        "description": describe_dataset(setting.id),
-    }
-
-
-def _failures(board: Board, method: MethodTrials) -> list[str]:
-    counts = Counter(text for block in board.blocks(method) for text in block.errors.flat if text)
-    return [text for text, _ in counts.most_common(_MESSAGES)]
-
-
-def _packed(values: np.ndarray, size: int) -> dict[str, Any]:
+def _packed(values: np.ndarray, size: int) -> Json:
     packed = zlib.compress(values.astype(f"<f{size}").tobytes(), level=1)
     return {"bytes": size, "packed": base64.b64encode(packed).decode()}
 
 
-def _panel(panel: Panel) -> dict[str, Any]:
-    lines = [
+def _datasets(standings: Standings) -> list[Json]:
+    metrics = standings.scorecard.metrics
+    levels = {each.name: replace(standings, metric=each).levels() for each in metrics}
+    return [
         {
-            "method": {"name": line.name, "style": (line.style or style(place))._asdict()},
-            "points": [
-                {"x": float(x), "mean": float(y)}
-                for x, y in zip(np.ravel(line.x), np.ravel(line.y), strict=True)
-                if math.isfinite(y)
-            ],
+            "id": dataset.id,
+            "label": short_id(dataset.id),
+            "description": describe_dataset(dataset.id),
+            "horizon": dataset.horizon,
+            "checksum": dataset.checksum,
+            "sizes": sizes,
+            "levels": {name: each[place] for name, each in levels.items() if each[place]},
         }
-        for place, line in enumerate(panel.lines)
+        for place, (dataset, sizes) in enumerate(standings.sizes.items())
     ]
-    across = {"label": panel.x.label, "log": panel.x.log, "values": list(panel.x.ticks or ())}
-    upward = {"label": panel.y.label, "include": [0]}
-    return {"title": panel.title, "across": across, "upward": upward, "lines": lines}
+
+
+def _method(method: MethodTrials, standings: Standings) -> Json:
+    identity, blocks = method.identity, [] if method.published else standings.blocks(method)
+    errors = Counter(text for block in blocks for text in block.errors.flat if text)
+    return {
+        "name": method.name,
+        "published": method.published,
+        "badges": standings.scorecard.badges(method),
+        "description": identity.get("description") or "",
+        "tuning": identity.get("tuning") or NOT_STATED,
+        "settings": ", ".join(f"{key}={each}" for key, each in identity["parameters"].items()),
+        "versions": ", ".join(f"{key} {each}" for key, each in identity["versions"].items()),
+        "caches": identity.get("caches") or [],
+        "errors": [text for text, _ in errors.most_common(_MESSAGES)],
+    }

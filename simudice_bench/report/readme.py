@@ -1,13 +1,14 @@
-"""A board's part of a results folder: its section of README.md, its plot and its tables."""
+"""Write a leaderboard's section of README.md, with the plot and the tables that it links to."""
 
-from simudice_bench.report import ranking_plots, ranking_tables
+from simudice_bench.report import standings_plots, standings_tables
 from simudice_bench.report.drawing import svg
-from simudice_bench.report.page_data import NOT_STATED, board_label
-from simudice_bench.report.presentation import Presentation, styles_of
-from simudice_bench.report.ranking import Ranking
-from simudice_bench.report.ranking_tables import part_records, records_csv
+from simudice_bench.report.page_data import NOT_STATED, glossary, leaderboard_label
+from simudice_bench.report.standings_tables import records_csv
 from simudice_bench.report.tables import Cell, Table, markdown_text, number
-from simudice_bench.results.results import TrackResults
+from simudice_bench.results.comparison import Comparison
+from simudice_bench.results.results import Catalogue
+from simudice_bench.results.scorecard import Scorecard
+from simudice_bench.results.standings import Standings
 
 PLOT_WIDTH = 5.0  # inches, for a screen
 OPENING = (
@@ -16,39 +17,24 @@ OPENING = (
 )
 
 
-def board_files(
-    ranking: Ranking, stem: str, results: TrackResults, shown: Presentation
-) -> dict[str, str]:
-    caption = f"{ranking.metric.label}. {ranking.caption}"
-    by_dataset = part_records(ranking, "dataset", ranking.by_dataset)
-    if "expected_return" in results.schema.metrics:
-        blocks = (block for each in ranking.methods for block in ranking.board.blocks(each))
-        for record, block in zip(by_dataset, blocks, strict=True):
-            record["expected_return"] = float(block.metric("expected_return").mean())
-    files = {
-        f"tables/standings-{stem}.csv": records_csv(ranking_tables.standings_records(ranking)),
-        f"tables/standings-{stem}.tex": ranking_tables.standings_table(ranking).latex(caption),
-        f"tables/datasets-{stem}.csv": records_csv(by_dataset),
-        f"tables/datasets-{stem}.tex": ranking_tables.datasets_table(ranking).latex(caption),
-    }
-    drawn = ranking.featured(shown.own_names(results))
-    panels = [drawn] if drawn.by_size else list(drawn.by_dataset.values())
-    figure = ranking_plots.curves(panels, styles_of(drawn.methods, results), PLOT_WIDTH)
-    return files | {f"plots/curves-{stem}.svg": svg(figure)}
+def verdicts(standings: Standings, catalogue: Catalogue) -> list[str]:
+    """Say how each of the run's own methods does against the reference."""
+    own = catalogue.own_names & {each.name for each in catalogue.run}
+    return [
+        Comparison(standings, each, standings.reference).verdict
+        for each in standings.in_order
+        if each.name in own and standings.reference and each is not standings.reference
+    ]
 
 
-def verdicts(ranking: Ranking, own: set[str]) -> list[str]:
-    leads = (ranking.lead(each) for each in ranking.methods if each.name in own)
-    return [lead.verdict for lead in leads if lead]
-
-
-def board_section(ranking: Ranking, stem: str, own: set[str], shown: Presentation) -> str:
-    title = board_label(ranking.board) + f": {shown.noun}s" * bool(shown.prefix)
+def section(standings: Standings, stem: str, catalogue: Catalogue) -> str:
+    scorecard = standings.scorecard
+    title = leaderboard_label(standings) + f": {scorecard.noun}s" * bool(scorecard.file_prefix)
     paragraphs = [
         f"## {markdown_text(title)}",
-        *map(markdown_text, [ranking.caption, *verdicts(ranking, own)]),
-        _overview(ranking, shown).markdown().rstrip(),
-        f"![{ranking.metric.label} by dataset size](plots/curves-{stem}.svg)",
+        *map(markdown_text, [standings.caption, *verdicts(standings, catalogue)]),
+        _overview(standings).markdown().rstrip(),
+        f"![{standings.metric.label} by dataset size](plots/curves-{stem}.svg)",
         f"The standings as [CSV](tables/standings-{stem}.csv) and "
         f"[LaTeX](tables/standings-{stem}.tex); each dataset as [CSV](tables/datasets-{stem}.csv) "
         f"and [LaTeX](tables/datasets-{stem}.tex).",
@@ -56,24 +42,42 @@ def board_section(ranking: Ranking, stem: str, own: set[str], shown: Presentatio
     return "\n\n".join(paragraphs) + "\n"
 
 
-def glossary_section(shown: Presentation) -> str:
-    metrics = [shown.metrics[0], *map(shown.metric, shown.overview)]
-    terms = {each.label: each.meaning for each in metrics} | shown.terms
+def linked_files(standings: Standings, stem: str, catalogue: Catalogue) -> dict[str, str]:
+    caption = f"{standings.metric.label}. {standings.caption}"
+    overall = standings_tables.standings_records(standings, further=True)
+    by_dataset = standings_tables.part_records(standings, "dataset")
+    if raw := standings.scorecard.raw_return:
+        blocks = (block for each in standings.in_order for block in standings.blocks(each))
+        for record, block in zip(by_dataset, blocks, strict=True):
+            record[raw.name] = float(raw.grid(block).mean())
+    drawn = standings_plots.featured(standings, catalogue)
+    panels = [drawn] if drawn.by_size else list(drawn.by_dataset.values())
+    curves = standings_plots.plot(panels, "curves", catalogue, PLOT_WIDTH)
+    return {
+        f"tables/standings-{stem}.csv": records_csv(overall),
+        f"tables/standings-{stem}.tex": standings_tables.standings_table(standings).latex(caption),
+        f"tables/datasets-{stem}.csv": records_csv(by_dataset),
+        f"tables/datasets-{stem}.tex": standings_tables.datasets_table(standings).latex(caption),
+        f"plots/curves-{stem}.svg": svg(curves),
+    }
+
+
+def glossary_section(scorecard: Scorecard) -> str:
+    terms = glossary(scorecard, [scorecard.metric(), *scorecard.readme_metrics])
     lines = [f"- **{term}.** {meaning}\n" for term, meaning in terms.items()]
-    return f"## How to read the {shown.noun}s' tables\n\n{''.join(lines)}"
+    return f"## How to read the {scorecard.noun}s' tables\n\n{''.join(lines)}"
 
 
-def _overview(ranking: Ranking, shown: Presentation) -> Table:
-    columns, methods = ranking_tables.standings_columns(ranking), ranking.methods
-    rows = [ranking.rows[each] for each in methods]
-    for metric in map(shown.metric, shown.overview):
-        columns |= ranking_tables.further_column(ranking, metric)
+def _overview(standings: Standings) -> Table:
+    scorecard, methods, rows = standings.scorecard, standings.in_order, standings.rows()
+    columns = standings_tables.standings_columns(standings)
+    for metric in scorecard.readme_metrics:
+        columns |= standings_tables.metric_column(standings, metric)
     columns["Seeds"] = [number(row["seeds"], ".0f") for row in rows]
-    if any(row["failed"] for row in rows):
-        columns["Failed"] = [number(row["failed"], ".0f") for row in rows]
-    if shown.tuned:
+    columns |= standings_tables.failed_column(rows)
+    if scorecard.shows_tuning:
         columns["Tuned on"] = [Cell(each.identity.get("tuning") or NOT_STATED) for each in methods]
-    notes = [[*shown.badges(each), *["published"] * each.published] for each in methods]
+    notes = [[*scorecard.badges(each), *["published"] * each.published] for each in methods]
     if any(notes):
         columns["Notes"] = [Cell(", ".join(each)) for each in notes]
     return Table.of(columns)

@@ -1,7 +1,7 @@
-"""Where a policy loses, as a map or as ranked bars. Several policies share their scales."""
+"""Draw where a policy loses, as a map or as ranked bars. Several policies share their scales."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,9 +12,7 @@ from simudice_bench.errors import BenchError, check_choice
 from simudice_bench.mdp.regret import CAUSES
 from simudice_bench.report.canvas import Figure, new_figure
 from simudice_bench.report.drawing import COLUMN_WIDTH, PAGE_WIDTH, add_legend, add_note, wrapped
-
-if TYPE_CHECKING:
-    from simudice_bench.report.explanation import Explanation
+from simudice_bench.report.policy_regret import PolicyRegret
 
 _BARS = 10
 _LABELLED_SIDE = 12  # cells; a larger map has no room for numbers
@@ -23,8 +21,8 @@ _CAUSE_COLORS = ("#dddddd", "#56b4e9", "#d55e00", "#1d2f4f")  # lightest to dark
 _ARROWS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
 
 
-def plot_regret(explanations: Mapping[str, "Explanation"], kind: str | None = None) -> Figure:
-    """A panel for each named policy, all on one task."""
+def plot_regret(explanations: Mapping[str, PolicyRegret], kind: str | None = None) -> Figure:
+    """Draw a panel for each named policy, all on one task."""
     first = next(iter(explanations.values()))
     kind = kind or ("bars" if first.layout.cells is None else "map")
     check_choice("kind of plot", kind, ("map", "bars"))
@@ -36,11 +34,11 @@ def plot_regret(explanations: Mapping[str, "Explanation"], kind: str | None = No
     return _maps(explanations, first.layout.cells, width)
 
 
-def _title(name: str, why: "Explanation", width: float) -> str:
+def _title(name: str, why: PolicyRegret, width: float) -> str:
     return wrapped(f"{name}{': regret' if name else 'Regret'} {why.regret:.4g}", width)
 
 
-def _bars(explanations: Mapping[str, "Explanation"], width: float) -> Figure:
+def _bars(explanations: Mapping[str, PolicyRegret], width: float) -> Figure:
     most = np.max([why.by_state for why in explanations.values()], axis=0)
     states = np.argsort(-most, kind="stable")[: np.clip(np.count_nonzero(most), 1, _BARS)]
     places = np.arange(len(states))
@@ -67,7 +65,7 @@ def _bars(explanations: Mapping[str, "Explanation"], width: float) -> Figure:
     return figure
 
 
-def _maps(explanations: Mapping[str, "Explanation"], cells: np.ndarray, width: float) -> Figure:
+def _maps(explanations: Mapping[str, PolicyRegret], cells: np.ndarray, width: float) -> Figure:
     placed = np.flatnonzero(cells[:, 0] >= 0)
     shape = tuple(cells.max(axis=0) + 1)
     grids = []
@@ -102,9 +100,9 @@ def _maps(explanations: Mapping[str, "Explanation"], cells: np.ndarray, width: f
 
 
 def _label_cells(
-    axes: Axes, why: "Explanation", grid: np.ndarray, dark: np.ndarray, points: float
+    axes: Axes, why: PolicyRegret, grid: np.ndarray, dark: np.ndarray, points: float
 ) -> bool:
-    """Write marks, regrets and arrows in cells `points` wide. Says whether there are arrows."""
+    """Write marks, regrets and arrows in cells `points` wide. Say whether there are arrows."""
     texts = {(row, column): [letter] for row, column, letter in why.layout.marks}
     notable = grid > 0.005 * np.nanmax(grid)
     for row, column in np.argwhere(notable):

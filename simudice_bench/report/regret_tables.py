@@ -1,14 +1,14 @@
-"""Explanations in words and tables: of one policy, or of where two differ."""
+"""Say in words and tables where one policy loses, or where two differ."""
 
 import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from simudice_bench.report.explanation import Explanation
+from simudice_bench.report.policy_regret import PolicyRegret
 from simudice_bench.report.tables import Cell, Table, number
 
-Explained = Mapping[str, Explanation]  # by the agents' names; all on the same task and data
+Explained = Mapping[str, PolicyRegret]  # by the agents' names; all on the same task and data
 
 
 def summary(explained: Explained) -> str:
@@ -25,7 +25,7 @@ def summary(explained: Explained) -> str:
 
 
 def sections(explained: Explained, most: int) -> Iterator[tuple[str, Table]]:
-    """Tables with their headings, each of at most `most` states. None if nothing is lost."""
+    """Yield headings with tables of at most `most` states, unless nothing is lost."""
     if not any(why.regret for why in explained.values()):
         return
     style, (first, *others) = _style(explained), explained.values()
@@ -49,9 +49,9 @@ def sections(explained: Explained, most: int) -> Iterator[tuple[str, Table]]:
             yield heading, _differences(explained, loser, winner, states, style)
 
 
-def _costliest(why: Explanation, most: int, style: str) -> tuple[str, Table]:
+def _costliest(why: PolicyRegret, most: int, style: str) -> tuple[str, Table]:
     losing = int(np.count_nonzero(why.by_state))
-    states = why.ranking[: min(most, losing)]
+    states = why.costliest_states[: min(most, losing)]
     found = why.columns(states)
     columns = {
         "State": list(map(Cell, found["description"])),
@@ -90,19 +90,18 @@ def _differences(
     return Table.of(columns)
 
 
-def _actions(why: Explanation, states: np.ndarray, actions: np.ndarray) -> list[Cell]:
+def _actions(why: PolicyRegret, states: np.ndarray, actions: np.ndarray) -> list[Cell]:
     assert why.counts is not None
     counts = why.counts[states, actions]
     return [Cell(f"{why.action_names[a]} ({n})") for a, n in zip(actions, counts, strict=True)]
 
 
 def _counted(total: int, shown: int) -> str:
-    return f"{total:,} state{'s' * (total > 1)}" + f", of which these {shown} cost most" * (
-        shown < total
-    )
+    text = f"{total:,} state{'s' * (total > 1)}"
+    return f"{text}, of which these {shown} cost most" if shown < total else text
 
 
 def _style(explained: Explained) -> str:
-    """Four digits of the largest regret, and at least two decimals."""
+    """Show four digits of the largest regret, and at least two decimals."""
     largest = max(why.regret for why in explained.values())
     return f".{min(8, max(2, 3 - math.floor(math.log10(largest or 1))))}f"

@@ -1,26 +1,114 @@
-"""The results that users get: each track's, with plots and tables for a paper."""
+"""`Results` is what a user gets from a run or a folder, for agents and estimators alike."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
+from simudice_bench.errors import BenchError
+from simudice_bench.report import standings_plots
+from simudice_bench.report.pages import SCORECARDS, prepare_pages, write_pages
+from simudice_bench.report.standings_tables import table_text
+from simudice_bench.results.comparison import Comparison
 from simudice_bench.results.folder import Folder
-from simudice_bench.results.results import Names, TrackResults
+from simudice_bench.results.results import Catalogue, Names, Sizes
+from simudice_bench.results.scopes import by_suite
+from simudice_bench.results.scorecard import Scorecard
 from simudice_bench.results.trials import MethodTrials, Schema
-from simudice_bench.tracks import agent_results, estimator_results
+from simudice_bench.tracks.agent_scorecard import AGENT_SCORECARD
+from simudice_bench.tracks.estimator_scorecard import ESTIMATOR_SCORECARD, INTERVAL_SCORE
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from simudice_bench.report.canvas import Figure
 
-Sizes = int | Iterable[int] | None
 
+class Results:
+    """Results rank, compare and draw some methods' trials, together with the published ones.
 
-class WithFigures(TrackResults):
-    """`agents` are names, of this run's or of published ones; for estimators, it names those.
-
-    `episodes` are dataset sizes. Differences are from `reference`: by default `simudice`, or
-    `model-based` for estimators, if it is among those shown.
+    In `plot` and `table`, `agents` names methods of this run or published ones, and `episodes` are
+    dataset sizes. Differences are from `reference`: by default `simudice`, or `model-based` for
+    estimators, if it is among those shown.
     """
+
+    def __init__(
+        self,
+        methods: Sequence[MethodTrials],
+        beside: Sequence[MethodTrials] = (),
+        scorecard: Scorecard | None = None,
+    ) -> None:
+        """The other trials in the same folder are ranked `beside` these."""
+        self.methods = list(methods)
+        self.catalogue = Catalogue(scorecard or SCORECARDS[methods[0].schema], methods, beside)
+
+    def __repr__(self) -> str:
+        return f"<Results of {', '.join(each.name for each in self.methods)}>"
+
+    @cached_property
+    def trials(self) -> "pd.DataFrame":
+        """Give the rows of this run's trial files. `error` is empty unless the trial failed."""
+        import pandas as pd
+
+        rows = [row for each in self.methods for row in each.rows()]
+        return pd.DataFrame(rows, columns=self.methods[0].schema.header)
+
+    @cached_property
+    def errors(self) -> dict[str, list[str]]:
+        """List the messages of each method that has failed trials."""
+        found = {
+            each.name: [text for cell in each.cells.values() for text in cell.errors.flat if text]
+            for each in self.methods
+        }
+        return {name: errors for name, errors in found.items() if errors}
+
+    @property
+    def failures(self) -> dict[str, int]:
+        """Count the failed trials of each method that has any."""
+        return {name: len(errors) for name, errors in self.errors.items()}
+
+    @property
+    def intervals(self) -> "Results":
+        """Rank and compare the same estimators by their interval score."""
+        scorecard = self.catalogue.scorecard
+        if INTERVAL_SCORE not in scorecard.metrics:
+            raise AttributeError("Only the results of estimators have `intervals`.")
+        first = replace(scorecard, metrics=(INTERVAL_SCORE, *scorecard.metrics))
+        return Results(self.methods, self.catalogue.stored, first)
+
+    def find(self, name: str) -> MethodTrials:
+        """Find a method's trials, here or among the published."""
+        return self.catalogue.find(name)
+
+    def standings(
+        self, suite: Names = None, datasets: Names = None, published: bool | Names = True
+    ) -> "pd.DataFrame":
+        """Rank the methods, best first, on the datasets and sizes that they all share.
+
+        Published methods that cover them are ranked too: all, none, or those named.
+        `.attrs["coverage"]` says what is covered.
+        """
+        import pandas as pd
+
+        standings = self.catalogue.standings(suite, datasets, published)
+        frame = pd.DataFrame(standings.rows(further=True)).set_index(standings.scorecard.noun)
+        frame.attrs["coverage"] = standings.caption
+        return frame
+
+    def compare(
+        self, first: str, second: str, suite: Names = None, datasets: Names = None
+    ) -> Comparison:
+        """Subtract `second` from `first`, on the datasets, sizes and seeds that both have."""
+        return self.catalogue.compare(*self.catalogue.pairings(first, second, suite, datasets))
+
+    def compare_by_suite(
+        self, first: str, second: str, suite: Names = None, datasets: Names = None
+    ) -> list[Comparison]:
+        """Compare them on each suite apart."""
+        pairs, scope = self.catalogue.pairings(first, second, suite, datasets)
+        return [self.catalogue.compare(pairs, part) for part in by_suite(scope).values()]
 
     def plot(
         self,
@@ -35,14 +123,17 @@ class WithFigures(TrackResults):
         by_dataset: bool = False,
         width: float | None = None,
     ) -> "Figure":
-        """A matplotlib figure of "curves", "standings" or "profile", with a panel for each suite.
+        """Draw "curves", "standings" or "profile" with matplotlib, in a panel for each suite.
 
         `width` is in inches: by default a column's for one panel, and a page's for more.
         """
-        from simudice_bench.report import figures
-
-        choice = figures.Choice(agents, suite, datasets, episodes, metric, reference)
-        return figures.plot(self, kind, choice, by_dataset, width)
+        catalogue = self.catalogue
+        panels = catalogue.standings_by_suite(agents, suite, datasets, episodes, metric, reference)
+        if agents is None and kind != "standings":
+            panels = [standings_plots.featured(each, catalogue) for each in panels]
+        if by_dataset:
+            panels = [part for each in panels for part in each.by_dataset.values() if part.ranks]
+        return standings_plots.plot(panels, kind, catalogue, width)
 
     def table(
         self,
@@ -56,23 +147,29 @@ class WithFigures(TrackResults):
         reference: str | None = None,
         format: str = "markdown",
     ) -> str:
-        """The "standings", or the metric by "datasets" or "sizes", as markdown, latex or csv."""
-        from simudice_bench.report import figures
-
-        choice = figures.Choice(agents, suite, datasets, episodes, metric, reference)
-        return figures.table(self, kind, choice, format)
-
-
-class Results(agent_results.Results, WithFigures):
-    """Agents' trials."""
+        """Write "standings", or the metric by "datasets" or "sizes", as markdown, latex or csv."""
+        catalogue = self.catalogue
+        suites = catalogue.standings_by_suite(agents, suite, datasets, episodes, metric, reference)
+        return table_text(suites, kind, format)
 
 
-class OpeResults(estimator_results.OpeResults, WithFigures):
-    """Estimators' trials."""
+def load_results(path: str | os.PathLike) -> Results:
+    """Open the agents' trials in a results folder."""
+    return _load(path, AGENT_SCORECARD)
 
 
-load_results = Results.load
-load_ope_results = OpeResults.load
+def load_ope_results(path: str | os.PathLike) -> Results:
+    """Open the estimators' trials in a results folder."""
+    return _load(path, ESTIMATOR_SCORECARD)
+
+
+def _load(path: str | os.PathLike, scorecard: Scorecard) -> Results:
+    if methods := Folder(path).read_all(scorecard.schema):
+        return Results(methods)
+    raise BenchError(
+        f"{path} holds no finished trials of an {scorecard.noun}. Make them with `simudice-bench "
+        f"{scorecard.command} --out {path}`, adding --resume if a run was cut short."
+    )
 
 
 def prepare_results(schema: Schema, folder: Folder | None) -> None:
@@ -80,16 +177,9 @@ def prepare_results(schema: Schema, folder: Folder | None) -> None:
     if folder:
         # Whatever goes wrong here comes up again with the pages, once the trials are stored.
         with suppress(Exception):
-            from simudice_bench.report.pages import prepare_pages
-
             prepare_pages(schema)
 
 
-def results_of_run(trials: list[MethodTrials], folder: Folder | None) -> Any:
-    """A run's results. If it has a folder, this writes the pages there."""
-    kind = Results if trials[0].schema == Results.schema else OpeResults
-    if folder is None:
-        return kind(trials)
-    from simudice_bench.report.pages import write_pages
-
-    return kind(trials, beside=write_pages(folder)[kind.schema])
+def results_of_run(trials: list[MethodTrials], folder: Folder | None) -> Results:
+    """Return a run's results. If it has a folder, write the pages there."""
+    return Results(trials, beside=write_pages(folder)[trials[0].schema] if folder else ())

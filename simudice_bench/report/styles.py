@@ -1,4 +1,4 @@
-"""The colour, dash and marker of each line, for the figures and the page alike."""
+"""Choose the colour, dash and marker of each line, for the figures and the page alike."""
 
 import zlib
 from collections.abc import Iterable
@@ -56,7 +56,7 @@ class Style(NamedTuple):
 
 
 def style(place: int) -> Style:
-    """For the lines of a figure that are not methods. The first 28 differ without colour."""
+    """Style a line that is not a method's. The first 28 differ without colour."""
     return Style(_BY_PLACE[place % len(_BY_PLACE)], *_pattern(place))
 
 

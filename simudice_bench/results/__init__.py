@@ -1,1 +1,1 @@
-"""Trial files, read by their stored columns, and statistics. Nothing here knows a track."""
+"""This layer stores trials and ranks methods. It knows a track only by its scorecard."""

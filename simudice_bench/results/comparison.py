@@ -1,85 +1,42 @@
-"""The paired comparison of two methods."""
+"""A comparison pairs two methods' trials, and gives a verdict."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simudice_bench.results.boards import Board
-from simudice_bench.results.statistics import Interval, seed_means, stratified_interval
+from simudice_bench.results.scorecard import NOISE, paired
+from simudice_bench.results.standings import Standings
+from simudice_bench.results.statistics import mean_interval
 from simudice_bench.results.trials import MethodTrials
 
 if TYPE_CHECKING:
     import pandas as pd
 
-NOISE = 1e-9  # a smaller difference is rounding
-Pair = tuple[np.ndarray, np.ndarray]
 
-
-@dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """The first method minus the second, in the board's measure, on the seeds that both have."""
+    """The second method is subtracted from the first, on the seeds that both have."""
 
-    board: Board
-    first: MethodTrials
-    second: MethodTrials
+    def __init__(self, standings: Standings, first: MethodTrials, second: MethodTrials) -> None:
+        self.standings, self.first, self.second = standings, first, second
+        interval = standings.difference(first, second)
+        self.difference, self.low, self.high = map(float, interval)
+        self.sign = standings.metric.significance(interval)  # 1 if the first is the better
+        blocks = [*standings.blocks(first), *standings.blocks(second)]
+        self.seeds = min(block.seeds for block in blocks)
 
-    @property
-    def difference(self) -> float:
-        return float(self._interval.mean)
-
-    @property
-    def low(self) -> float:
-        return float(self._interval.low)
-
-    @property
-    def high(self) -> float:
-        return float(self._interval.high)
-
-    @property
-    def seeds(self) -> int:
-        return min(first.shape[1] for first, _ in self._measured)
-
-    @property
-    def sign(self) -> int:
-        """1 if the first is significantly better, -1 if the second is, else 0."""
-        return self.board.measure.sign * ((self.low > NOISE) - (self.high < -NOISE))
-
-    @property
-    def probability(self) -> float:
-        """That the first does better on the same data. Ties count half."""
-        return float(np.mean([row["probability"] for row in self.dataset_rows]))
-
-    @cached_property
-    def dataset_rows(self) -> list[dict]:
-        rows = []
-        for place, setting in enumerate(self.board.sizes):
-            difference, low, high = map(float, self._difference([self._measured[place]]))
-            row = {"dataset": setting.id, "difference": difference, "low": low, "high": high}
-            rows.append(row | self.further_columns(place))
-        return rows
-
-    def further_columns(self, place: int) -> dict[str, float]:
-        """Of the dataset at this place on the board."""
-        first, second = self._measured[place][:: self.board.measure.sign]
-        return {"probability": wins(first, second)}
-
-    @property
-    def per_dataset(self) -> "pd.DataFrame":
-        """The differences, indexed by dataset."""
-        import pandas as pd
-
-        return pd.DataFrame(self.dataset_rows).set_index("dataset")
+    def __repr__(self) -> str:
+        return f"{self.verdict} {self.coverage}"
 
     @property
     def verdict(self) -> str:
-        """One plain sentence."""
-        first, second, measure = self.first.name, self.second.name, self.board.measure
+        """Say in one plain sentence which is better, and by how much."""
+        first, second, metric = self.first.name, self.second.name, self.standings.metric
+        if math.isnan(self.difference):
+            return f"{first} and {second} cannot be compared by this metric."
         needed = -math.floor(math.log10(abs(self.difference) or 1))
-        digits, unit = max(measure.digits, min(6, needed)), measure.unit
+        digits, unit = max(metric.digits, min(6, needed)), metric.unit
         if math.isnan(self.low):
             return (
                 f"{first} minus {second} is {self.difference:+.{digits}f} {unit}, but one seed "
@@ -98,41 +55,45 @@ class Comparison:
 
     @property
     def coverage(self) -> str:
-        """Sentences on which trials were used."""
+        """Say which trials were used."""
         origins = [
             f"{each.name}'s {'published trials' if each.published else 'trials in these results'}"
             for each in (self.first, self.second)
         ]
         used = f"It uses {' and '.join(origins)}."
-        return " ".join([self.board.coverage, used, *self.board.caveats])
+        return " ".join([self.standings.scope_sentence, used, *self.standings.caveats])
 
-    def __repr__(self) -> str:
-        return f"{self.verdict} {self.coverage}"
+    @property
+    def probability(self) -> float:
+        """Give the chance that the first does better on the same data. Ties count half."""
+        return float(np.mean([row["probability"] for row in self.dataset_rows]))
+
+    @property
+    def per_dataset(self) -> "pd.DataFrame":
+        """Give the differences, indexed by dataset."""
+        import pandas as pd
+
+        return pd.DataFrame(self.dataset_rows).set_index("dataset")
 
     @cached_property
-    def _measured(self) -> list[Pair]:
-        return list(map(paired, self.board.grids(self.first), self.board.grids(self.second)))
+    def dataset_rows(self) -> list[dict[str, Any]]:
+        return list(map(self._dataset_row, self.standings.by_dataset.values()))
 
-    @cached_property
-    def _interval(self) -> Interval:
-        return self._difference(self._measured)
-
-    def _difference(self, pairs: Sequence[Pair]) -> Interval:
-        if summary := self.board.measure.summary:
-            firsts, seconds = zip(*pairs, strict=True)
-            return Interval(summary(firsts) - summary(seconds), math.nan, math.nan)
-        lowest, highest = self.board.measure.bounds
-        interval = stratified_interval(seed_means([first - second for first, second in pairs]))
-        return interval.within(lowest - highest, highest - lowest)
-
-
-def paired(first: np.ndarray, second: np.ndarray) -> Pair:
-    """Two (sizes, seeds) grids, cut to the seeds that both have."""
-    return first[:, : second.shape[1]], second[:, : first.shape[1]]
+    def _dataset_row(self, part: Standings) -> dict[str, Any]:
+        difference, low, high = map(float, part.difference(self.first, self.second))
+        (dataset,) = part.sizes
+        row = {"dataset": dataset.id, "difference": difference, "low": low, "high": high}
+        deciding = part.scorecard.raw_return or part.metric
+        blocks = [*part.blocks(self.first), *part.blocks(self.second)]
+        first, second = paired(*map(deciding.grid, blocks))
+        if part.scorecard.raw_return:
+            mean, low, high = map(float, mean_interval([first - second]))  # NaN if any failed
+            row |= {"return_difference": mean, "return_low": low, "return_high": high}
+        return row | {"probability": _wins(deciding.sign * first, deciding.sign * second)}
 
 
-def wins(first: np.ndarray, second: np.ndarray) -> float:
-    """The share of trials where the first is higher. Ties count half, and NaN, a failure, loses."""
+def _wins(first: np.ndarray, second: np.ndarray) -> float:
+    """Return the share of trials where the first is higher. Ties count half, and NaN loses."""
     return float(0.5 + (_exceeds(first, second).mean() - _exceeds(second, first).mean()) / 2)
 
 

@@ -1,4 +1,4 @@
-"""A JSON record and its CSV table, replaced together even if the writer is killed."""
+"""Replace a JSON record and its CSV table together, even if the writer is killed."""
 
 import hashlib
 import re
@@ -19,13 +19,13 @@ def write_pair(folder: Path, stem: str, record_text: str, table_text: str) -> No
 
 
 def current_pair(folder: Path, stem: str) -> tuple[Path, Path]:
-    """The record and its table, which a kill between the two renames leaves waiting."""
+    """Find the record and its table, which a kill between the two renames leaves waiting."""
     record, table, next_record, next_table = _paths(folder, stem)
     return record, next_table if next_table.exists() and not next_record.exists() else table
 
 
 def pair_stems(folder: Path) -> list[str]:
-    """Leaves out hidden files and spreadsheets' lock files."""
+    """List the pairs, leaving out hidden files and spreadsheets' lock files."""
     return sorted({file.stem for kind in ("json", "csv") for file in folder.glob(f"[!.~]*.{kind}")})
 
 
@@ -35,7 +35,7 @@ def _paths(folder: Path, stem: str) -> list[Path]:
 
 
 def file_stem(name: str) -> str:
-    """A file name that is safe on every system, and differs for different names."""
+    """Make a file name that is safe on every system, and differs for different names."""
     readable = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:60]
     if readable == name and not re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", name):
         return name

@@ -1,4 +1,4 @@
-"""A results folder, which several runs may share and a kill cannot corrupt."""
+"""Several runs may share a results folder, and a kill cannot corrupt it."""
 
 import hashlib
 import logging

@@ -1,14 +1,14 @@
-"""Opening the agents' and the estimators' trial files of version 0.1.0."""
+"""Open the agents' and the estimators' trial files of version 0.1.0."""
 
 import hashlib
 from dataclasses import replace
-from itertools import groupby, product
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from simudice_bench.mdp.scale import improvement, scale_return
-from simudice_bench.results.trial_table import Seeds
+from simudice_bench.results.trial_table import Seeds, row_keys
 from simudice_bench.results.trials import Outcome, Schema, rounded
 from simudice_bench.spreadsheet import csv_text
 
@@ -17,7 +17,7 @@ _ESTIMATOR_METRICS = "true_value", "value", "ratio_error", "uncovered", "effecti
 
 
 def upgraded(record: dict[str, Any]) -> dict[str, Any]:
-    """The record with the keys of format 2."""
+    """Return the record with the keys of format 2."""
     if "agent" in record:
         inputs = record.pop("sources")
         return record | {"inputs": inputs, "metrics": _AGENT_METRICS}
@@ -40,12 +40,7 @@ def upgraded(record: dict[str, Any]) -> dict[str, Any]:
 
 def checksum(table: Outcome, schema: Schema, seeds: Seeds) -> str:
     if schema.case:  # of the estimators' CSV as it was written
-        keys = [
-            key
-            for (setting, size), count in seeds.items()
-            for key in product([setting.id], [size], range(count), schema.cases)
-        ]
-        rows = zip(keys, table.values.tolist(), table.errors, strict=True)
+        rows = zip(row_keys(schema, seeds), table.values.tolist(), table.errors, strict=True)
         text = csv_text(schema.header[1:], ((*key, *row, error) for key, row, error in rows))
         return hashlib.sha256(text.encode()).hexdigest()
     digest, start = hashlib.sha256(), 0
@@ -57,14 +52,14 @@ def checksum(table: Outcome, schema: Schema, seeds: Seeds) -> str:
 
 
 def with_derived(table: Outcome, schema: Schema, seeds: Seeds) -> tuple[Outcome, Schema]:
-    """Adds the agents' newer metrics, which follow from what was stored."""
+    """Add the agents' newer metrics, which follow from what was stored."""
     if schema.case:
         return table, schema
-    settings = [setting for (setting, _), count in seeds.items() for _ in range(count)]
+    datasets = [dataset for (dataset, _), count in seeds.items() for _ in range(count)]
     scores = {s: rounded(scale_return(s.behavior_return, s.floor, s.optimum), 6) for s, _ in seeds}
     derived = [
         (rounded(improvement(value, each.behavior_return, each.optimum), 6), scores[each])
-        for value, each in zip(table.values[:, 0].tolist(), settings, strict=True)
+        for value, each in zip(table.values[:, 0].tolist(), datasets, strict=True)
     ]
     metrics = (*schema.metrics, "improvement", "behavior_score")
     return Outcome(np.hstack([table.values, derived]), table.errors), replace(

@@ -1,78 +1,146 @@
-"""The order of the methods on a board, and how sure it is."""
+"""Standings put methods in order by one metric, and say how sure the order is."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
-from simudice_bench.results.boards import Board
-from simudice_bench.results.comparison import NOISE, Comparison
-from simudice_bench.results.statistics import Interval, bounded_interval
-from simudice_bench.results.trials import MethodTrials
+from simudice_bench.data.suites import DEFINITIONS
+from simudice_bench.results import scopes
+from simudice_bench.results.scorecard import NOISE, Grids, Metric, Row, Scorecard
+from simudice_bench.results.statistics import Interval
+from simudice_bench.results.trials import Block, DatasetKey, MethodTrials, Scope
 
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    board: Board
+    """Every table, plot and verdict takes its numbers from here. All methods cover the scope."""
+
+    scorecard: Scorecard
+    metric: Metric
+    scope: Scope
+    methods: list[MethodTrials]
+    reference: MethodTrials | None = None  # the one of them that differences are from
 
     @cached_property
-    def methods(self) -> list[MethodTrials]:
-        """Best first."""
-        return sorted(self.board.methods, key=lambda each: (self._rank(each), each.name))
+    def sizes(self) -> dict[DatasetKey, tuple[int, ...]]:
+        return scopes.sizes_by_dataset(self.scope)
 
     @cached_property
-    def rows(self) -> list[dict[str, Any]]:
-        return [self._row(each) for each in self.methods]
-
-    def further_columns(self, method: MethodTrials) -> dict[str, Any]:
-        """A track's own figures."""
-        return {}
-
-    def curve(self, method: MethodTrials) -> Interval:
-        """The measure at each size that all the board's datasets have."""
-        board = self.board
-        if not board.common_sizes:
-            return Interval(*np.empty((3, 0)))
-        blocks = [method.block(setting, board.common_sizes) for setting in board.sizes]
-        return bounded_interval(list(map(board.measure.of, blocks)), *board.measure.bounds)
+    def suites(self) -> list[str]:
+        return list(dict.fromkeys(map(scopes.suite_of, self.sizes)))
 
     @cached_property
-    def _means(self) -> dict[MethodTrials, Interval]:
-        board = self.board
-        return {each: board.measure.interval(board.grids(each)) for each in board.methods}
-
-    def _rank(self, method: MethodTrials) -> int:
-        """The position by mean. Equal means share one."""
-        leads = np.array([each.mean for each in self._means.values()]) - self._means[method].mean
-        return 1 + int((self.board.measure.sign * leads > NOISE).sum())
+    def is_partial(self) -> bool:
+        return scopes.is_partial(self.scope, self.scorecard.standard_sizes)
 
     @cached_property
-    def _signs(self) -> dict[MethodTrials, list[int]]:
-        """Each method's paired tests against the others."""
-        signs = defaultdict(list)
-        for first, second in combinations(self.board.methods, 2):
-            sign = Comparison(self.board, first, second).sign
-            signs[first].append(sign)
-            signs[second].append(-sign)
-        return signs
+    def scope_sentence(self) -> str:
+        return scopes.describe(self.scope, self.is_partial)
 
-    def _row(self, method: MethodTrials) -> dict[str, Any]:
-        blocks, rank, signs = self.board.blocks(method), self._rank(method), self._signs[method]
-        mean, low, high = map(float, self._means[method])
+    @property
+    def caveats(self) -> list[str]:
+        """List the sentences that belong beside any figure on these suites."""
+        said = [DEFINITIONS[name].caveat for name in self.suites if name in DEFINITIONS]
+        return list(dict.fromkeys(filter(None, said)))
+
+    @property
+    def caption(self) -> str:
+        return " ".join([self.scope_sentence, *self.caveats])
+
+    @cached_property
+    def by_dataset(self) -> dict[DatasetKey, "Standings"]:
         return {
-            method.schema.method: method.name,
-            self.board.measure.name: mean,
+            dataset: replace(self, scope=frozenset((dataset, size) for size in sizes))
+            for dataset, sizes in self.sizes.items()
+        }
+
+    @cached_property
+    def by_size(self) -> dict[int, "Standings"]:
+        """Split the standings at each size that all the datasets have."""
+        return {
+            size: replace(self, scope=frozenset((dataset, size) for dataset in self.sizes))
+            for size in scopes.common_sizes(self.scope)
+        }
+
+    def blocks(self, method: MethodTrials) -> list[Block]:
+        return [method.block(dataset, sizes) for dataset, sizes in self.sizes.items()]
+
+    @cached_property
+    def grids(self) -> dict[MethodTrials, Grids]:
+        return {each: list(map(self.metric.grid, self.blocks(each))) for each in self.methods}
+
+    @cached_property
+    def estimates(self) -> dict[MethodTrials, Interval]:
+        return {method: self.metric.estimate(grids) for method, grids in self.grids.items()}
+
+    def difference(self, first: MethodTrials, second: MethodTrials) -> Interval:
+        return self.metric.difference(self.grids[first], self.grids[second])
+
+    @cached_property
+    def leads(self) -> dict[MethodTrials, Interval]:
+        """Subtract the reference, if there is one, from each of the other methods."""
+        if self.reference is None:
+            return {}
+        others = [each for each in self.methods if each is not self.reference]
+        return {each: self.difference(each, self.reference) for each in others}
+
+    @cached_property
+    def ranks(self) -> dict[MethodTrials, int]:
+        """Rank the methods that have a value of the metric, best first. Equal means share one."""
+        merits = {method: self.metric.sign * each.mean for method, each in self.estimates.items()}
+        ranks = {
+            method: 1 + sum(int(other - merit > NOISE) for other in merits.values())
+            for method, merit in merits.items()
+            if not math.isnan(merit)
+        }
+        return {each: ranks[each] for each in sorted(ranks, key=lambda m: (ranks[m], m.name))}
+
+    @cached_property
+    def in_order(self) -> list[MethodTrials]:
+        """List the ranked methods, and then those that have no value."""
+        unranked = [each for each in self.methods if each not in self.ranks]
+        return [*self.ranks, *sorted(unranked, key=lambda each: each.name)]
+
+    @cached_property
+    def rank_ranges(self) -> dict[MethodTrials, tuple[int, int]]:
+        """Find the best and the worst rank that the paired tests leave open."""
+        best, worst = dict.fromkeys(self.ranks, 1), dict.fromkeys(self.ranks, len(self.ranks))
+        for first, second in combinations(self.ranks, 2):
+            if sign := self.metric.significance(self.difference(first, second)):
+                winner, loser = (first, second) if sign > 0 else (second, first)
+                worst[winner] -= 1
+                best[loser] += 1
+        # A paired test sees only the common seeds, so it can contradict the means.
+        return {m: (min(rank, best[m]), max(rank, worst[m])) for m, rank in self.ranks.items()}
+
+    def rows(self, further: bool = False) -> list[dict[str, Any]]:
+        """Make a row for each method, in order. `further` adds the track's own columns."""
+        blocks = list(map(self.blocks, self.in_order))
+        added = self.scorecard.further_columns(blocks) if further else [{}] * len(blocks)
+        return list(map(self._row, self.in_order, blocks, added))
+
+    def _row(self, method: MethodTrials, blocks: list[Block], further: Row) -> dict[str, Any]:
+        mean, low, high = map(float, self.estimates[method])
+        rank_low, rank_high = self.rank_ranges.get(method, (math.nan, math.nan))
+        return {
+            self.scorecard.noun: method.name,
+            self.metric.name: mean,
             "low": low,
             "high": high,
-            "rank": rank,
-            # A paired test sees only the common seeds, so it can contradict the means.
-            "rank_low": min(rank, 1 + signs.count(-1)),
-            "rank_high": max(rank, len(self.board.methods) - signs.count(1)),
-            **self.further_columns(method),
+            "rank": self.ranks.get(method, math.nan),
+            "rank_low": rank_low,
+            "rank_high": rank_high,
+            **further,
             "seeds": min(block.seeds for block in blocks),
             "failed": int(sum(block.failed.sum() for block in blocks)),
             "published": method.published,
         }
+
+    def levels(self) -> list[Row]:
+        """Give each dataset's levels of the metric, such as the optimum, where they are known."""
+        # All methods meet the same behaviours, so the one with the most seeds speaks for them.
+        blocks = max(map(self.blocks, self.methods), key=lambda blocks: blocks[0].seeds)
+        found = map(self.metric.levels, self.sizes, blocks)
+        return [{label: y for label, y in each.items() if math.isfinite(y)} for each in found]

@@ -1,5 +1,6 @@
-"""Intervals for means over datasets, whose seeds are independent samples."""
+"""Estimate means over datasets with intervals, taking seeds as independent samples."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ FEW_SEEDS = 10  # fewer than these, in all, often agree by chance
 
 
 class Interval(NamedTuple):
-    """Floats, or arrays of them. `low` and `high` are NaN with one seed."""
+    """An interval holds floats, or arrays of them. `low` and `high` are NaN with one seed."""
 
     mean: Any
     low: Any
@@ -23,14 +24,14 @@ class Interval(NamedTuple):
 
 
 def student_quantile(freedom: Any) -> Any:
-    """The standard errors that an interval spans on each side, at these degrees of freedom."""
+    """Return the standard errors that an interval spans on each side of its mean."""
     from scipy.special import stdtrit  # slow to import, and a run's workers should start first
 
     return stdtrit(freedom, (1 + CONFIDENCE) / 2)
 
 
 def stratified_interval(strata: Sequence[np.ndarray]) -> Interval:
-    """The mean of the strata's means, with a Welch-Satterthwaite t-interval.
+    """Return the mean of the strata's means, with a Welch-Satterthwaite t-interval.
 
     A stratum is (..., seeds): independent samples along its last axis.
     """
@@ -50,7 +51,7 @@ def stratified_interval(strata: Sequence[np.ndarray]) -> Interval:
 
 
 def bounded_interval(strata: Sequence[np.ndarray], lowest: float, highest: float) -> Interval:
-    """`stratified_interval` for values that lie between two bounds.
+    """Return `stratified_interval` for values that lie between two bounds.
 
     A few seeds that all agree would give no width. They leave room for the largest share of other
     seeds that they could all have missed, anywhere between the bounds.
@@ -64,22 +65,22 @@ def bounded_interval(strata: Sequence[np.ndarray], lowest: float, highest: float
 
 
 def worst_tenth(grids: Sequence[np.ndarray]) -> float:
-    """The mean of the lowest tenth of the seeds (rounded up), averaged over sizes and datasets."""
+    """Average the lowest tenth of the seeds (rounded up), and then the sizes and datasets."""
     return float(np.mean([np.sort(g)[:, : -(-g.shape[1] // 10)].mean() for g in grids]))
 
 
 def known_mean(grids: Sequence[np.ndarray]) -> float:
-    """Over datasets, of each dataset's mean, leaving out NaN."""
-    known = [values.mean() for grid in grids if (values := grid[~np.isnan(grid)]).size]
+    """Average the datasets' means, leaving out NaN."""
+    known = [each.sum() / each.size for grid in grids if (each := grid[~np.isnan(grid)]).size]
     return float(np.mean(known)) if known else np.nan
 
 
 def seed_means(grids: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """Each dataset's (seeds,) means over the sizes, without NaN. They average to `known_mean`."""
+    """Average each seed over its sizes, leaving out NaN. The results average to `known_mean`."""
     strata = []
     for grid in grids:
-        means = grid.mean(axis=0)
-        if np.isnan(means.sum()):
+        means = grid.sum(axis=0) / len(grid)  # every pair comes here, and `mean` is slower
+        if math.isnan(means.sum()):
             known = ~np.isnan(grid)
             if not known.any():
                 continue
@@ -90,7 +91,7 @@ def seed_means(grids: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 
 def mean_interval(grids: Sequence[np.ndarray]) -> Interval:
-    """For one (sizes, seeds) grid a dataset. A seed's sizes are nested, so they count as one."""
+    """Take one (sizes, seeds) grid a dataset. A seed's sizes are nested, so they count as one."""
     return stratified_interval([grid.mean(axis=0) for grid in grids])
 
 
@@ -99,7 +100,7 @@ def interquartile_mean(grids: Sequence[np.ndarray]) -> float:
 
 
 def interquartile_interval(grids: Sequence[np.ndarray]) -> Interval:
-    """The mean of the middle half of all trials.
+    """Return the mean of the middle half of all trials.
 
     As in Yuen's test, its error is twice that of the mean of the winsorised trials.
     """

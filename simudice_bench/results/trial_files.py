@@ -1,11 +1,9 @@
-"""A method's trials as two files: a CSV, and a JSON record of where they came from."""
+"""Store a method's trials as two files: a CSV, and a JSON record of where they came from."""
 
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +14,19 @@ from simudice_bench.files import json_text
 from simudice_bench.limits import MAX_TRIALS
 from simudice_bench.results import format_1
 from simudice_bench.results.trial_table import FIX, Seeds, read_table
-from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome, Schema
+from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome, Schema, joined
 from simudice_bench.spreadsheet import csv_text
 
 FORMAT_VERSION = 2
 
 
 def file_texts(trials: MethodTrials) -> tuple[str, str]:
-    """The record and the table."""
+    """Return the text of the record and of the table."""
     table = csv_text(trials.schema.header, trials.rows())
     schema, cells = trials.schema, sorted(trials.cells.items())
     sizes = defaultdict(list)
-    for (setting, size), cell in cells:
-        sizes[setting, len(cell.values)].append(size)
-    whole = Outcome(*(np.concatenate([cell[part] for _, cell in cells]) for part in range(2)))
+    for (dataset, size), cell in cells:
+        sizes[dataset, len(cell.values)].append(size)
     record = json_text(
         {
             "format_version": FORMAT_VERSION,
@@ -38,10 +35,10 @@ def file_texts(trials: MethodTrials) -> tuple[str, str]:
             "inputs": dict(sorted(trials.inputs.items())),
             "metrics": schema.metrics,
             "datasets": [
-                {**_stated(setting), "sizes": own, "seeds": seeds}
-                for (setting, seeds), own in sizes.items()
+                {**_stated(dataset), "sizes": own, "seeds": seeds}
+                for (dataset, seeds), own in sizes.items()
             ],
-            "trials_checksum": _checksum(whole),
+            "trials_checksum": _checksum(joined(cell for _, cell in cells)),
             "file_checksum": hashlib.sha256(table.encode()).hexdigest(),
         }
     )
@@ -49,14 +46,14 @@ def file_texts(trials: MethodTrials) -> tuple[str, str]:
 
 
 def read_trials(record_path: Path, csv_path: Path, schema: Schema) -> MethodTrials:
-    """With the metrics of `schema`, which are NaN where the file is older than they are."""
+    """Read the metrics of `schema`, which are NaN where the file is older than they are."""
     try:
         record = json.loads(record_path.read_bytes())
         version = check_integer("format_version", record.pop("format_version"), 1)
         if version <= FORMAT_VERSION:
             record = format_1.upgraded(record) if version == 1 else record
             seeds, checksum = _seeds(record.pop("datasets")), record.pop("trials_checksum")
-            as_written = record.pop("file_checksum", None)
+            record.pop("file_checksum", None)  # resaving changes it, so the values' is checked
             name, inputs = str(record.pop(schema.method)), dict(record.pop("inputs"))
             stored = replace(schema, metrics=tuple(map(str, record.pop("metrics"))))
             identity = record | {key: dict(record[key]) for key in ("parameters", "versions")}
@@ -76,12 +73,6 @@ def read_trials(record_path: Path, csv_path: Path, schema: Schema) -> MethodTria
         content = csv_path.read_bytes()
     except FileNotFoundError:
         raise BenchError(f"{csv_path} is missing. {FIX}") from None
-    lines = content.split(b"\n")
-    rows = sum(seeds.values()) * len(schema.cases)
-    if hashlib.sha256(content).hexdigest() == as_written and len(lines) == rows + 2:
-        return MethodTrials(
-            name, schema, identity, inputs, _Unread(csv_path, lines, stored, schema, seeds)
-        )
     # Only names and messages can be in another encoding, and the record has the name.
     table = read_table(csv_path, content.decode("utf-8-sig", errors="replace"), stored, seeds)
     if checksum != (format_1.checksum(table, stored, seeds) if version == 1 else _checksum(table)):
@@ -92,51 +83,6 @@ def read_trials(record_path: Path, csv_path: Path, schema: Schema) -> MethodTria
     if version == 1:
         table, stored = format_1.with_derived(table, stored, seeds)
     return MethodTrials(name, schema, identity, inputs, _cells(table, stored, schema, seeds))
-
-
-class _Unread(Mapping[tuple[DatasetKey, int], Outcome]):
-    """A table that is as we wrote it. A run needs few of the published datasets, so each is parsed
-    on first use."""
-
-    def __init__(
-        self, path: Path, lines: list[bytes], stored: Schema, schema: Schema, seeds: Seeds
-    ) -> None:
-        self._path, self._lines, self._columns, self._seeds = path, lines, (stored, schema), seeds
-        self._spans: dict[DatasetKey, tuple[slice, Seeds]] = {}
-        self._read: dict[tuple[DatasetKey, int], Outcome] = {}
-        start = 1
-        for setting, places in groupby(seeds, key=lambda place: place[0]):
-            own = {place: seeds[place] for place in places}
-            self._spans[setting] = (
-                slice(start, start := start + sum(own.values()) * len(stored.cases)),
-                own,
-            )
-
-    def __getitem__(self, place: tuple[DatasetKey, int]) -> Outcome:
-        if place not in self._read:
-            text, seeds = self.text(place[0]).decode(), self._spans[place[0]][1]
-            table = read_table(self._path, text, self._columns[0], seeds)
-            self._read |= _cells(table, *self._columns, seeds)
-        return self._read[place]
-
-    def text(self, setting: DatasetKey) -> bytes:
-        return b"\n".join([self._lines[0], *self._lines[self._spans[setting][0]]])
-
-    def __iter__(self) -> Iterator[tuple[DatasetKey, int]]:
-        return iter(self._seeds)
-
-    def __len__(self) -> int:
-        return len(self._seeds)
-
-
-def telling_bytes(trials: MethodTrials, setting: DatasetKey) -> bytes:
-    """Bytes that change whenever the trials in a setting do, without parsing any."""
-    if isinstance(trials.cells, _Unread):
-        return trials.cells.text(setting)
-    cells = sorted((n, cell) for (each, n), cell in trials.cells.items() if each == setting)
-    return b"".join(
-        f"{n}{cell.errors.tolist()}".encode() + cell.values.tobytes() for n, cell in cells
-    )
 
 
 def _cells(table: Outcome, stored: Schema, schema: Schema, seeds: Seeds) -> dict:
@@ -152,24 +98,24 @@ def _cells(table: Outcome, stored: Schema, schema: Schema, seeds: Seeds) -> dict
     }
 
 
-def _stated(setting: DatasetKey) -> dict[str, Any]:
+def _stated(dataset: DatasetKey) -> dict[str, Any]:
     blank = DatasetKey("", "", 0)
-    stated = asdict(setting).items()
+    stated = asdict(dataset).items()
     return {key: value for key, value in stated if repr(value) != repr(getattr(blank, key))}
 
 
 def _seeds(entries: list[dict[str, Any]]) -> Seeds:
-    """The number of seeds of each setting and size, in the order that the checksum takes."""
+    """Read the number of seeds of each dataset and size, in the order that the checksum takes."""
     seeds: Seeds = {}
     for entry in entries:
         sizes, count = entry.pop("sizes"), check_integer("seeds", entry.pop("seeds"), 1)
-        setting = DatasetKey(**entry)
-        seeds |= {(setting, check_integer("sizes", size, 1)): count for size in sizes}
+        dataset = DatasetKey(**entry)
+        seeds |= {(dataset, check_integer("sizes", size, 1)): count for size in sizes}
     check_integer("The number of trials", sum(seeds.values()), 1, MAX_TRIALS)
     return dict(sorted(seeds.items()))
 
 
 def _checksum(table: Outcome) -> str:
-    """Of the values, not the file's bytes, so that harmless resaving does not change it."""
+    """Hash the values and not the file's bytes, so that harmless resaving changes nothing."""
     values = np.nan_to_num(table.values + 0.0, nan=np.inf).astype("<f8")
     return hashlib.sha256(values.tobytes() + (table.errors != "").tobytes()).hexdigest()

@@ -1,9 +1,9 @@
-"""Trials in memory. A method is an agent or an estimator; a trial is one call of it."""
+"""A trial is one call of a method, which is an agent or an estimator. These types hold trials."""
 
 import math
 import platform
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -14,12 +14,12 @@ from simudice_bench import __version__
 
 
 def rounded(value: float, digits: int = 12) -> float:
-    """To few enough digits to survive a spreadsheet and hide a processor's last bits."""
+    """Round to few enough digits to survive a spreadsheet and hide a processor's last bits."""
     return float(f"{value:.{digits}g}") + 0.0
 
 
 def agree(old: Any, new: Any) -> bool:
-    """Whether two computations match. Processors differ in the last bits of exp and log."""
+    """Say whether two computations match. Processors differ in the last bits of exp and log."""
     return np.allclose(old, new, rtol=1e-6, atol=1e-6, equal_nan=True)
 
 
@@ -38,7 +38,7 @@ def installed_version(package: str) -> str:
 
 @dataclass(frozen=True)
 class Schema:
-    """How a track's trials are stored."""
+    """A schema says how a track's trials are stored."""
 
     method: str  # what it calls a method
     folder: str  # in a results folder
@@ -57,7 +57,7 @@ class Schema:
 
 @dataclass(frozen=True, order=True)
 class DatasetKey:
-    """A source of data and how it is scored. Trials are comparable only within one setting."""
+    """A key names a source of data and how it is scored. Only trials with equal keys compare."""
 
     id: str
     checksum: str
@@ -81,25 +81,30 @@ class TrialKey(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """Of one trial. With a leading axis, of seeds 0, 1 and so on."""
+    """An outcome holds one trial's results, or with a leading axis those of seeds 0, 1, 2..."""
 
     values: Any  # (cases, metrics); NaN where there is none
     errors: Any  # (cases,) strings, empty unless it failed
 
     def matches(self, other: "Outcome") -> bool:
-        """Leaves out a metric that one of them lacks, as an older release's trials may."""
+        """Compare the metrics that both have, since an older release's trials may lack some."""
         old, new = np.asarray(self.values), np.asarray(other.values)
         both = ~(np.isnan(old) | np.isnan(new))
         failed = [np.asarray(each.errors) != "" for each in (self, other)]
         return np.array_equal(*failed) and agree(old[both], new[both])
 
 
-Scope = frozenset[tuple[DatasetKey, int]]  # settings, each with sizes
+def joined(cells: Iterable[Sequence[np.ndarray]]) -> Outcome:
+    """Join several outcomes end to end, along their seeds."""
+    return Outcome(*map(np.concatenate, zip(*cells, strict=True)))
+
+
+Scope = frozenset[tuple[DatasetKey, int]]  # datasets, each with sizes
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """One method's trials in one setting: some sizes, each with the same seeds."""
+    """A block holds one method's trials on one dataset: some sizes, each with the same seeds."""
 
     schema: Schema
     sizes: tuple[int, ...]
@@ -115,7 +120,7 @@ class Block:
         return self._by_case(self.errors != "")
 
     def metric(self, name: str) -> np.ndarray:
-        """(sizes, seeds), with a third axis where the track has cases."""
+        """Return a stored column as (sizes, seeds), with a third axis where the track has cases."""
         return self._by_case(self.values[..., self.schema.metrics.index(name)])
 
     def _by_case(self, array: np.ndarray) -> np.ndarray:
@@ -129,7 +134,7 @@ class MethodTrials:
     # Its spec (None for a method in memory), parameters, versions, and what it says of itself.
     identity: dict[str, Any]
     inputs: dict[str, str]  # checksums of the method's modules, and of the files that it read
-    cells: Mapping[tuple[DatasetKey, int], Outcome]  # the seeds of each setting and size
+    cells: Mapping[tuple[DatasetKey, int], Outcome]  # the seeds of each dataset and size
     published: bool = False
     _blocks: dict = field(default_factory=dict, init=False, repr=False)
 
@@ -137,14 +142,14 @@ class MethodTrials:
     def scope(self) -> Scope:
         return frozenset(self.cells)
 
-    def block(self, setting: DatasetKey, sizes: tuple[int, ...]) -> Block:
-        """With the seeds that all of these sizes have."""
-        if (setting, sizes) not in self._blocks:
-            cells = [self.cells[setting, size] for size in sizes]
+    def block(self, dataset: DatasetKey, sizes: tuple[int, ...]) -> Block:
+        """Stack the trials of the seeds that all of these sizes have."""
+        if (dataset, sizes) not in self._blocks:
+            cells = [self.cells[dataset, size] for size in sizes]
             seeds = min(len(cell.values) for cell in cells)
             arrays = [np.array([cell[part][:seeds] for cell in cells]) for part in range(2)]
-            self._blocks[setting, sizes] = Block(self.schema, sizes, *arrays)
-        return self._blocks[setting, sizes]
+            self._blocks[dataset, sizes] = Block(self.schema, sizes, *arrays)
+        return self._blocks[dataset, sizes]
 
     def outcomes(self) -> dict[TrialKey, Outcome]:
         return {
@@ -154,18 +159,18 @@ class MethodTrials:
         }
 
     def rows(self) -> Iterator[tuple]:
-        """One tuple for each line of the trial file."""
+        """Yield one tuple for each line of the trial file."""
         labels = [(case,) if self.schema.case else () for case in self.schema.cases]
-        for (setting, size, seed), outcome in self.outcomes().items():
+        for (dataset, size, seed), outcome in self.outcomes().items():
             for label, values, error in zip(labels, *outcome, strict=True):
-                yield self.name, setting.id, size, seed, *label, *values, error
+                yield self.name, dataset.id, size, seed, *label, *values, error
 
 
 def gather(outcomes: Mapping[TrialKey, Outcome]) -> dict[tuple[DatasetKey, int], Outcome]:
-    """The cells of `MethodTrials`. Each setting and size must have seeds 0, 1 and so on."""
+    """Make the cells of `MethodTrials`. Each dataset and size must have seeds 0, 1 and so on."""
     found: dict[tuple[DatasetKey, int], dict[int, Outcome]] = defaultdict(dict)
-    for (setting, size, seed), outcome in outcomes.items():
-        found[setting, size][seed] = outcome
+    for (dataset, size, seed), outcome in outcomes.items():
+        found[dataset, size][seed] = outcome
     return {
         place: Outcome(
             np.array([seeds[seed].values for seed in range(len(seeds))], np.float64),

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sys
 import time
@@ -17,7 +18,7 @@ from simudice_bench.data.suites import STANDARD_IDS
 from simudice_bench.results.folder import Folder
 from simudice_bench.results.results import published_trials
 from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome
-from simudice_bench.tracks.estimator_results import OpeResults, errors
+from simudice_bench.tracks.estimator_scorecard import ERROR
 from simudice_bench.tracks.estimators import ESTIMATES, SEEDS, SIZES, TRAINING
 
 LAKE = "simudice/frozenlake-slippery/eps40-v0"
@@ -82,7 +83,7 @@ def one_trial(name, estimates, low=np.nan, high=np.nan, truth=TRUTH):
 
 def one_cell(*arguments, **options):
     """The standing of an estimator with one trial."""
-    return OpeResults([one_trial("e", *arguments, **options)]).standings(published=False).iloc[0]
+    return sb.Results([one_trial("e", *arguments, **options)]).standings(published=False).iloc[0]
 
 
 def test_intervals_rank_by_coverage_until_they_are_honest_and_then_by_width():
@@ -94,13 +95,23 @@ def test_intervals_rank_by_coverage_until_they_are_honest_and_then_by_width():
         "misses all": (TRUTH + 1, TRUTH + 1),
         "has none": (np.nan, np.nan),
     }
-    results = OpeResults([one_trial(name, TRUTH, *each) for name, each in ends.items()])
+    results = sb.Results([one_trial(name, TRUTH, *each) for name, each in ends.items()])
     rows = results.standings(published=False).loc[list(ends)]
     assert list(rows.coverage) == pytest.approx([1, 1, 6 / 7, 0, np.nan], nan_ok=True)
     assert list(rows.width) == pytest.approx([0.2, 0.8, 0, 0, np.nan], nan_ok=True)
     assert list(rows.interval_rank) == pytest.approx([1, 2, 3, 4, np.nan], nan_ok=True)
     scores = results.intervals.standings(published=False).interval_score
     assert scores[["tight", "misses all"]].tolist() == pytest.approx([0.2 / 1.2, 4 / 5], abs=1e-3)
+
+
+def test_an_estimator_without_intervals_has_no_rank_or_verdict_by_them():
+    pair = [one_trial("a bare one", TRUTH), one_trial("loose", TRUTH, TRUTH - 4, TRUTH + 4)]
+    results = sb.Results(pair).intervals
+    ranks = results.standings(published=False)["rank"]
+    assert list(ranks.index) == ["loose", "a bare one"]
+    assert list(ranks) == pytest.approx([1, np.nan], nan_ok=True)
+    assert "cannot be compared" in results.compare("a bare one", "loose").verdict
+    assert "| 1 | loose | 0.444 |" in results.table()
 
 
 def test_a_world_whose_targets_are_all_alike_still_has_scores():
@@ -184,7 +195,7 @@ def test_an_oracle_scores_perfectly_and_is_ranked_with_the_published_estimators(
 
 def test_the_training_curve_falls_to_the_exact_solvers_error(folder):
     def error(trials):
-        return errors(trials.block(min(trials.scope)[0], (500,)))[0, 0]
+        return ERROR.grid(trials.block(min(trials.scope)[0], (500,)))[0, 0]
 
     found = {each.name: error(each) for each in Folder(folder).read_all(TRAINING.schema)}
     level = error(sb.load_ope_results(folder).find("dualdice"))
@@ -282,8 +293,11 @@ def test_bad_input_ends_in_a_message_and_writes_nothing(command, tmp_path, argum
 def test_runs_on_different_grids_are_ranked_apart(tmp_path):
     for name, size in (("first", 7), ("second", 9)):
         sb.benchmark_ope({name: lambda *_: 0.0}, out=tmp_path, **{**SMALL, "episodes": size})
-    boards = sb.load_ope_results(tmp_path).boards()
-    assert [[each.name for each in board.methods] for board in boards] == [["first"], ["second"]]
+    sections = (tmp_path / "README.md").read_text().split("\n## ")[1:-1]
+    ranked = [re.findall(r"^\| \d.*? \| (\w+)", each, re.MULTILINE) for each in sections]
+    assert ranked == [["first"], ["second"]]
+    with pytest.raises(sb.BenchError, match="no trials on the same datasets and sizes"):
+        sb.load_ope_results(tmp_path).standings()
 
 
 def test_a_random_behaviour_gets_the_trained_tables_targets():
@@ -313,7 +327,7 @@ def test_a_second_run_adds_to_the_first_and_a_namesake_hides_nothing(command, tm
     results = sb.load_ope_results("results")
     assert len(results.trials) == 7 * (2 + 1 + 2)
     namesake = replace(results.methods[0], name="fitted-q")
-    assert {"fitted-q", "fitted-q (published)"} <= set(OpeResults([namesake]).standings().index)
+    assert {"fitted-q", "fitted-q (published)"} <= set(sb.Results([namesake]).standings().index)
     status, output = command("compare", "constant", "fitted-q")
     assert (status, "in error (95% interval" in output or "one seed" in output) == (0, True)
 

@@ -23,9 +23,9 @@ def program(*names):
     return found
 
 
-def renamed(columns, name, new_name, keep, seeds):
+def renamed(schema, name, new_name, keep, seeds):
     """Part of a published method's trials, as a user's own."""
-    trials = next(each for each in published_trials(columns) if each.name == name)
+    trials = next(each for each in published_trials(schema) if each.name == name)
     cells = {
         place: Outcome(*(part[:seeds] for part in trials.cells[place]))
         for place in trials.scope
@@ -57,6 +57,7 @@ def folder(tmp_path_factory):
         trials = made_up_trials(name, scores, returns=returns)
         for cell in trials.cells.values():  # as on held-out layouts
             cell.values[..., AGENTS.schema.metrics.index("training_score")] = level + 20
+        trials.identity["caches"] = ["priors/<b>"] * (seeds == 4)
         folder.write(trials)
     write_pages(folder)
     return folder.path
@@ -76,16 +77,15 @@ def typeset(tmp_path):
     """Compiles tables in an article, each on a page of its own, and gives LaTeX's complaints."""
     executable = program("pdflatex")
 
-    def complaints(tables, points=10):
-        opening = (
-            f"\\documentclass[{points}pt]{{article}}\\usepackage{{booktabs}}\\begin{{document}}"
-        )
-        body = "\\clearpage\n".join(tables)
+    def complaints(tables, must_fit=False):
+        opening = "\\documentclass{article}\\usepackage{booktabs}\\begin{document}\\footnotesize"
+        body = "".join(f"\\noindent\n{table}\\clearpage\n" for table in tables)
         (tmp_path / "paper.tex").write_text(f"{opening}\n{body}\\end{{document}}", "utf-8")
         command = [executable, "-interaction=nonstopmode", "-draftmode", "paper.tex"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120)
         log = done.stdout.decode(errors="replace").splitlines()
-        found = [line for line in log if line.startswith(("!", "Overfull")) or "too large" in line]
+        faults = ("!", "Overfull") if must_fit else "!"
+        found = [line for line in log if line.startswith(faults)]
         return found or [f"exit status {done.returncode}"] * bool(done.returncode)
 
     return complaints

@@ -8,7 +8,7 @@ import pytest
 
 from simudice_bench import BenchError
 from simudice_bench.report.drawing import COLUMN_WIDTH, Axis, Line, Panel, draw, save, svg
-from simudice_bench.report.shown import PRESENTATIONS
+from simudice_bench.report.pages import SCORECARDS
 from simudice_bench.report.styles import method_styles, style
 
 AWKWARD = ["$x^$ costs $5", "_private", "<b>&amp;", "мой агент", "very-long-name-" * 8]
@@ -64,8 +64,8 @@ def test_a_colour_depends_on_the_name_alone_and_simudice_keeps_its_own():
 
 def test_no_built_in_method_shares_its_colour():
     others = {each.color for each in method_styles(f"mine-{i}" for i in range(100)).values()}
-    for shown in PRESENTATIONS.values():
-        colors = [each.color for each in method_styles(shown.built_in()).values()]
+    for scorecard in SCORECARDS.values():
+        colors = [each.color for each in method_styles(scorecard.built_in()).values()]
         assert len(set(colors) - others) == len(colors)
 
 

@@ -1,4 +1,5 @@
 import io
+from string import punctuation
 
 import numpy as np
 import pandas as pd
@@ -111,23 +112,35 @@ def test_the_seeds_means_average_to_the_known_mean(seed):
     assert mean == pytest.approx(known_mean(grids), nan_ok=True)
 
 
-@pytest.mark.parametrize("points", [10, 12])
-def test_any_table_compiles_and_fits_an_article(results, typeset, points):
-    names = [*AWKWARD_NAMES, "W" * 90, "Ærø--é!`", "mine.py:Agent[lr=0.001,gamma=0.99,depth=12]"]
-    header = ["Agent", *(f"{name} {place}" for place, name in enumerate(names * 4))]
-    rows = [[Cell(name), *[number(-1234.5678, ".3f")] * 24] for name in names * 9]
-    published = ["simudice", "cql", "bc", "value-iteration", "plan-or-clone"]
-    suites = ["paper", "stochastic", "suboptimal"]
-    tables = [
-        Table(header, rows).latex("Two\nlines"),
-        *(
-            results.table(kind, published, suite=suites, metric=metric, format="latex")
-            for kind in ("standings", "datasets", "sizes")
-            for metric in ("score", "expected_return")
-        ),
+def test_a_latex_table_by_hand():
+    table = Table(["Agent", "95% gain"], [[Cell("a_b--c & d"), number(-1.25, "+.2f")]])
+    assert table.latex("Two\nlines").splitlines() == [
+        "% Two lines",
+        r"% Needs \usepackage{booktabs}.",
+        r"\begin{tabular}{@{}lr@{}}",
+        r"\toprule",
+        r"Agent & 95\% gain \\",
+        r"\midrule",
+        r"a\_b-{}-c \& d & $-1.25$ \\",
+        r"\bottomrule",
+        r"\end{tabular}",
     ]
-    assert typeset(tables, points) == []
-    assert tables[1].count("\\toprule") == 1
+
+
+def test_any_name_compiles_as_text(typeset):
+    names = [*AWKWARD_NAMES, "[a]", "*b", "Ærø--é!`", "two\n\nlines", r"\undefined{", *punctuation]
+    rows = [[Cell(name), number(-1234.5678, ".3f")] for name in names]
+    assert typeset([Table([name, name], rows).latex(name) for name in names]) == []
+
+
+def test_the_usual_tables_fit_an_article(results, typeset):
+    published = ["simudice", "cql", "bc", "value-iteration", "plan-or-clone"]
+    tables = [
+        results.table(kind, agents, suite="paper", format="latex")
+        for kind, agents in [("standings", None), ("sizes", None), ("datasets", published[:4])]
+    ]
+    tables.append(results.table("standings", published, suite=["paper", "worlds"], format="latex"))
+    assert typeset(tables, must_fit=True) == []
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,8 @@ import pandas as pd
 import pytest
 
 import simudice_bench as sb
+from simudice_bench.data.suites import DEFINITIONS, RANKED_SUITES
 from simudice_bench.files import shipped
-from simudice_bench.report.shown_agents import SHOWN_AGENTS
-from simudice_bench.report.shown_estimators import SHOWN_ESTIMATORS
 from simudice_bench.report.styles import method_styles
 from support import AWKWARD_NAMES
 
@@ -61,6 +60,10 @@ def rows(page, section="standings"):
 
 def names(page):
     return [row[1] for row in rows(page)]
+
+
+def metrics(page):
+    return page.locator("#metric option").evaluate_all("options => options.map(o => o.value)")
 
 
 def download(page, button):
@@ -119,14 +122,37 @@ def test_the_standings_are_pythons_to_the_last_column(visit, results):
 
 def test_every_metric_is_pythons_with_failures_and_unequal_seeds(visit, results):
     reference = AWKWARD_NAMES[2]
-    offered = visit(suite="own-datasets").locator("#metric option").all_inner_texts()
-    assert len(offered) >= 8
-    for metric in (each.name for each in SHOWN_AGENTS.metrics if each.label in offered):
+    offered = metrics(visit(suite="own-datasets"))
+    assert len(offered) == 10
+    for metric in offered:
         page = visit(suite="own-datasets", metric=metric, reference=reference)
         assert_shows(page, results.table(datasets=OWN, metric=metric, reference=reference))
     assert "2 trials failed" in page.inner_text(".failure")
     assert page.inner_text(".failure pre") == "=failed, badly"
     assert sorted(names(page)) == sorted(AWKWARD_NAMES)
+
+
+def test_declared_caches_are_in_a_methods_description(visit):
+    described = visit(suite="own-datasets").locator("#methods > div").all_inner_texts()
+    (with_caches,) = [text for text in described if "caches" in text]
+    assert AWKWARD_NAMES[2] in with_caches
+    assert "Declared as caches, which trials may share: priors/<b>." in with_caches
+    assert "caches" not in visit(suite="paper").inner_text("#methods")
+
+
+def test_an_agent_that_a_leaderboard_leaves_out_has_a_link_to_its_own(visit):
+    page = visit(suite="own-datasets")
+    assert "Your agent mine has not run on all of this" in page.inner_text("#answer")
+    page.click("#answer a")
+    assert "mine" in names(drawn(page))
+
+
+def test_the_training_chart_has_each_stored_checkpoint(visit):
+    page = visit(place=shipped("leaderboard"), track="estimators")
+    points = pd.read_csv(io.BytesIO(download(page, "training-csv"))).set_index(["line", "passes"])
+    for line in ("p = 1.5", "p = 2"):
+        assert list(points.error[line].index) == [1, 3, 10, 30, 100, 300, 1000]
+        assert points.error[line, 1] > points.error[line, 1000]
 
 
 def test_one_selection_drives_every_table_and_chart(visit, results):
@@ -251,10 +277,11 @@ def test_estimators_have_ranks_and_leads_under_the_same_selection(visit, folder)
     assert_shows(page, results.table(datasets=TAXI, episodes=20))
     assert page.locator("#standings tr.own span.name").all_inner_texts() == ["guess"]
     marked = page.locator("#standings th:has(.badge:text('needs prob')) span.name")
-    needing = {each.name for each in results.candidates if each.identity.get("needs_behavior")}
-    assert set(marked.all_inner_texts()) == needing & set(names(page))
-    offered = page.locator("#metric option").all_inner_texts()
-    for metric in (each.name for each in SHOWN_ESTIMATORS.metrics if each.label in offered):
+    needing = {name for name in names(page) if results.find(name).identity["needs_behavior"]}
+    assert set(marked.all_inner_texts()) == needing > set()
+    offered = metrics(page)
+    assert len(offered) == 7
+    for metric in offered:
         page = visit(track="estimators", metric=metric, reference="dualdice")
         shown = pd.read_csv(io.BytesIO(download(page, "standings-csv")), index_col="estimator")
         table = results.table(metric=metric, reference="dualdice", format="csv")
@@ -268,10 +295,8 @@ def test_the_published_page_is_small_and_has_every_suite(visit):
     place = shipped("leaderboard")
     assert (place / "index.html").stat().st_size < 5_000_000
     results = sb.load_results(place)
-    whole = [board for board in results.boards() if not board.is_partial]
-    for suite in {board.suites[0] for board in whole}:
-        board = next(each for each in whole if each.suites == [suite])
+    for suite in RANKED_SUITES:
         page = visit(place=place, suite=suite)
-        assert_shows(page, results.table(agents=[m.name for m in board.methods], suite=suite))
-        assert page.inner_text("#caveats") == " ".join(board.caveats)
+        assert_shows(page, results.table(suite=suite))
+        assert page.inner_text("#caveats") == DEFINITIONS[suite].caveat
         assert page.locator(".card.own").count() == 0

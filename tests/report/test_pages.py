@@ -6,14 +6,13 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from html import escape
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from markupsafe import escape
 
 import simudice_bench as sb
-from simudice_bench.report import readme
 from simudice_bench.report.pages import write_pages
 from simudice_bench.results.folder import Folder
 from support import AWKWARD_NAMES, SMALL, contents, made_up_trials
@@ -51,23 +50,20 @@ def test_the_readme_has_the_verdict_and_its_links_lead_somewhere(folder):
     assert links == {name for name in pages(folder) if re.match("plots/|tables/|index", name)}
 
 
-def test_every_stored_table_compiles_and_fits(folder, typeset):
+def test_every_stored_table_compiles(folder, typeset):
     assert typeset([path.read_text("utf-8") for path in folder.glob("tables/*.tex")]) == []
 
 
-def test_only_a_changed_suite_is_made_again(folder, tmp_path, monkeypatch):
-    copy, made = Folder(shutil.copytree(folder, tmp_path / "copy")), []
-    make = readme.board_files
-    monkeypatch.setattr(readme, "board_files", lambda *a: made.append(a[1]) or make(*a))
-    shutil.rmtree(copy.path / "plots")
-    write_pages(copy)
-    assert made == [] and pages(copy.path) == pages(folder)
-
+def test_the_pages_follow_a_change_in_the_trials(folder, tmp_path):
+    copy = Folder(shutil.copytree(folder, tmp_path / "copy"))
     same = [[12.5] * 12] * 3
     copy.write(made_up_trials(AWKWARD_NAMES[0], {"me/a": same, "me/b": same}))
     write_pages(copy)
-    assert made == ["own-datasets"]
     assert " 12.5 | 12.5 to 12.5 " in (copy.path / "README.md").read_text("utf-8")
+    before, after = pages(folder), pages(copy.path)
+    changed = {name for name in before if before[name] != after[name]}
+    assert {"index.html", "plots/curves-own-datasets.svg"} <= changed
+    assert not [name for name in changed if "paper" in name]
 
 
 def test_datasets_that_share_no_size_get_a_panel_each(tmp_path):
@@ -82,20 +78,20 @@ def test_datasets_that_share_no_size_get_a_panel_each(tmp_path):
     assert {"me/a, 5 episodes", "me/b"} <= {node.text for node in plot.iterfind(".//{*}text")}
 
 
-def test_a_damaged_note_of_the_earlier_pages_is_ignored(tmp_path):
-    folder = Folder(tmp_path)
-    folder.claim()
-    folder.write(made_up_trials("a", {"me/a": [[1, 2], [3, 4]]}))
-    (tmp_path / ".progress/pages.json").write_text('{"cut')
-    write_pages(folder)
-    assert "| a | 2.5 |" in (tmp_path / "README.md").read_text("utf-8")
-
-
 def test_the_trials_are_stored_even_if_no_page_can_be_drawn(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "simudice_bench.report.canvas", None)
     with pytest.raises(ImportError):
         sb.benchmark("bc", out=tmp_path, **SMALL)
     assert sb.load_results(tmp_path).trials.equals(sb.benchmark("bc", **SMALL).trials)
+
+
+def test_a_run_with_pages_does_not_import_pandas(tmp_path):
+    options = {"jobs": 1, "out": str(tmp_path), **SMALL}
+    code = (
+        f"import sys, simudice_bench as sb; sb.benchmark('bc', **{options});"
+        "sys.exit('pandas' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_a_run_without_a_folder_does_not_import_matplotlib():

@@ -1,12 +1,16 @@
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
+import typer
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
 import simudice_bench as sb
+from simudice_bench.cli.results import conclude
 from simudice_bench.results.statistics import (
     bounded_interval,
     interquartile_interval,
@@ -98,7 +102,7 @@ def test_one_seed_gives_no_interval_and_an_open_range():
     assert "one seed gives no interval" in results.compare("a", "b").verdict
 
 
-def test_agents_rank_together_only_on_the_same_data_and_sizes():
+def test_agents_rank_together_only_on_the_same_data_and_sizes(capsys):
     full = made_up_trials("full", {"me/a-v0": [[10, 10], [90, 90]]})
     part = made_up_trials("part", {"me/a-v0": [[20, 20]]})
     other = made_up_trials("other", {"me/a-v0": [[99, 99], [99, 99]]}, checksum="d")
@@ -107,9 +111,11 @@ def test_agents_rank_together_only_on_the_same_data_and_sizes():
     assert "at 5 episodes" in standings.attrs["coverage"]
     with pytest.raises(sb.BenchError, match="checksum"):
         sb.Results([full, other]).compare("full", "other")
-    boards = sb.Results([full, part, other]).boards()
-    names = [[agent.name for agent in board.methods] for board in boards]
-    assert names == [["full"], ["other"], ["full", "part"]]
+    with pytest.raises(typer.Exit):
+        conclude(sb.Results([full, part, other]), Path("results"))
+    tables = capsys.readouterr().out.split("On me/a-v0")[1:]
+    names = [re.findall("full|part|other", table) for table in tables]
+    assert names == [["full"], ["other"], ["part", "full"]]
 
 
 def test_equal_scores_share_a_rank_and_few_seeds_never_improve_one():

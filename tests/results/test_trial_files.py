@@ -13,11 +13,22 @@ SCORES = {"-me/a-v0": [[12.3456789012, 40], [0, 100]]}
 RETURNS = {"-me/a-v0": [[-1.23456789012e-7, 4], [math.nan, 10]]}
 
 
+# A table without a failure or an escaped name is read by NumPy, and any other cell by cell.
+TIDY = {"me/a-v0": [[12.3456789012, 40], [0, 100]]}
+
+
+@pytest.fixture(params=["awkward", "tidy"])
+def trials(request):
+    if request.param == "tidy":
+        return made_up_trials("x", TIDY)
+    return made_up_trials("x", SCORES, returns=RETURNS)
+
+
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, trials):
     folder = Folder(tmp_path / "out")
     folder.claim()
-    folder.write(made_up_trials("x", SCORES, returns=RETURNS))
+    folder.write(trials)
     return folder
 
 
@@ -33,6 +44,7 @@ def reversed_rows(text):
 @pytest.mark.parametrize(
     "resave",
     [
+        lambda text: text,
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("e-07", "E-07").replace("'", "") + ",,,,,,,,\n\n",
         lambda text: text.replace(",\n", "\n"),
@@ -43,11 +55,21 @@ def reversed_rows(text):
         reversed_rows,
     ],
 )
-def test_harmless_resaving_gives_the_same_trials(folder, resave):
-    before = sb.load_results(folder.path).trials
+def test_harmless_resaving_gives_the_same_trials(folder, trials, resave):
     edit(folder.path / "trials/x.csv", resave)
-    assert sb.load_results(folder.path).trials.equals(before)
-    assert before.error[2] == "=failed, badly"
+    assert sb.load_results(folder.path).trials.equals(sb.Results([trials]).trials)
+
+
+@pytest.mark.parametrize("text", ["a,,b", 'a "b",\n,,c', "#a", "nan", "智能体"])
+def test_any_name_id_or_message_is_read_back(tmp_path, text):
+    failing = made_up_trials("failing", TIDY)
+    next(iter(failing.cells.values())).errors[0] = text
+    folder = Folder(tmp_path)
+    folder.claim()
+    for trials in made_up_trials(text, TIDY), made_up_trials("id", {text: [[1, 2]]}), failing:
+        folder.write(trials)
+        found = folder.read(trials.schema, trials.name)
+        assert sb.Results([found]).trials.equals(sb.Results([trials]).trials)
 
 
 @pytest.mark.parametrize(
@@ -59,6 +81,12 @@ def test_harmless_resaving_gives_the_same_trials(folder, resave):
         ("x.csv", lambda text: text.rsplit("\n", 2)[0], "lacks the trial.*10 episodes, seed 1"),
         ("x.csv", lambda text: text + text.splitlines()[1], "a trial twice"),
         ("x.csv", lambda text: "", "no column"),
+        (
+            "x.csv",
+            lambda text: text.replace(",5,1,", ",5,7,"),
+            "lacks.*5 episodes, seed 1",
+        ),
+        ("x.json", lambda text: text.replace("me/a-v0", "me/b-v0"), "lacks the trial.*me/b-v0"),
         ("x.json", lambda text: text[:80], "x.json is missing or damaged"),
         ("x.json", lambda text: "[]", "x.json is missing or damaged"),
         ("x.json", lambda text: text.replace('"seeds": 2', '"seeds": 9999999999'), "limit"),

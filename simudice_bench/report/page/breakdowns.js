@@ -1,99 +1,60 @@
-// The tables by size, by dataset and by pair.
+// These tables break the standings down by size, by dataset and by pair.
 
-// A row for each method. `cell(row, column)` gives { text, small, sign, figures }.
-function drawMatrix(section, view, columnNoun, figureNames, columns, cell) {
+// A column has a `label`, a `key` for the CSV, and any `changes` to the address that show it alone.
+// Its `cell(row)` gives an interval with its `texts` and `sign`, or nothing.
+function drawMatrix(section, view, columnNoun, figureName, columns) {
   const { track, rows } = view;
-  const cells = rows.map((row) => columns.map((column) => cell(row, column)));
-  const title = ({ label }) => label.split(/(?<=\/)/).flatMap((part) => [part, h("wbr")]);
-  const heading = (column, place) =>
-    h(
-      "th",
-      { scope: "col" },
-      column.changes
-        ? h("a", { href: addressWith(column.changes), id: `${section}-${place}` }, title(column))
-        : title(column),
-    );
-  const shown = ({ text, small, sign }) => {
-    const [kind, mark] = KINDS.get(text === "tie" ? 0 : sign);
-    return h("td", { class: `tint ${kind}` }, stacked(mark + text, small));
+  const cells = rows.map((row) => columns.map((column) => column.cell(row)));
+  const heading = ({ label, changes }, place) => {
+    const title = label.split(/(?<=\/)/).map((part) => [part, h("wbr")]);
+    const link = changes && { href: addressWith(changes), id: `${section}-${place}` };
+    return h("th", { scope: "col" }, link ? h("a", link, title) : title);
   };
+  const cell = ({ texts, sign } = { texts: [], sign: 0 }) =>
+    h(`td.tint.${KINDS[sign]}`, marked(texts, sign));
+  byId(section).hidden = columns.length < 2;
   showTable(
     section,
-    [h("th", { scope: "col", class: "name text" }, capital(track.noun)), ...columns.map(heading)],
-    rows.map(({ method }, i) =>
-      h(
-        "tr",
-        { class: method.own ? "own" : "" },
-        h("th", { scope: "row", class: "name text" }, h("span", { class: "name" }, method.name)),
-        cells[i].map(shown),
-      ),
-    ),
+    [h("th.name.text", { scope: "col" }, capital(track.noun)), columns.map(heading)],
+    rows,
+    ({ method }, i) => [nameCell(h("span.name", method.name)), cells[i].map(cell)],
   );
 
-  const lines = [
+  const figures = rows.flatMap(({ method }, i) =>
+    cells[i].flatMap((each, j) => (each ? [[method.name, columns[j].key, ...ends(each)]] : [])),
+  );
+  let lines = [
     [capital(track.noun), ...columns.map((column) => column.label)],
-    ...rows.map((row, i) => [row.method.name, ...cells[i].map((each) => each.text)]),
+    ...rows.map(({ method }, i) => [method.name, ...cells[i].map((each) => each?.texts[0] ?? "")]),
   ];
   // On paper, the longer side runs down the page.
-  const turned = lines[0].map((_, j) => lines.map((line) => line[j]));
-  turned[0][0] = capital(columnNoun);
-  const [header, ...body] = section === "datasets" && columns.length > rows.length ? turned : lines;
-  offerDownloads(section, view, {
-    data: [
-      [track.noun, columnNoun, ...figureNames],
-      ...rows.flatMap((row, i) =>
-        columns.flatMap((column, j) =>
-          cells[i][j].figures ? [[row.method.name, column.key, ...cells[i][j].figures]] : [],
-        ),
-      ),
-    ],
-    table: { header, rows: body, isText: header.map((_, place) => !place), keys: 1 },
-  });
+  if (section === "datasets" && columns.length > rows.length) {
+    lines = lines[0].map((_, j) => lines.map((line) => line[j]));
+    lines[0][0] = capital(columnNoun);
+  }
+  const data = [[track.noun, columnNoun, figureName, "low", "high"], ...figures];
+  offerDownloads(section, view, { data, table: { lines, textColumns: 1 } });
 }
 
 function drawBreakdowns(view) {
-  const { track, metric, scope, reference } = view;
-  const part = (label, key, changes, scope) => ({
-    label,
-    key,
-    changes,
-    measured: new Measured(track, metric, scope),
-  });
-  const cell = ({ method }, { measured }) => {
-    const own = measured.estimate(method);
-    const lead = measured.lead(method, reference);
-    const sign = leadTexts(lead, metric)[0] === "tie" ? 0 : lead.sign;
-    return {
-      text: number(own.mean, metric),
-      small: range(own, metric),
-      sign,
-      figures: [own.mean, own.low, own.high],
+  const { leaderboard, metric, scope, reference } = view;
+  const part = (label, key, changes, datasets) => {
+    const standings = new Standings(leaderboard, metric, datasets);
+    const cell = ({ method }) => {
+      const [own, lead] = [standings.estimate(method), standings.lead(method, reference)];
+      return { ...own, texts: estimateTexts(own, metric), sign: withTexts(lead, metric).sign };
     };
+    return { label, key, changes, cell };
   };
-  const figures = [metric.name, "low", "high"];
-  const sizes = commonSizes(scope).map((size) =>
-    part(count(size), size, { episodes: size }, atSize(scope, size)),
-  );
-  const datasets = scope.map((each) => {
-    const { label, id } = track.settings[each.setting];
-    return part(label, id, { dataset: label }, [each]);
-  });
-  for (const [section, noun, columns] of [
-    ["sizes", "episodes", sizes],
-    ["datasets", "dataset", datasets],
-  ]) {
-    byId(section).hidden = columns.length < 2;
-    drawMatrix(section, view, noun, figures, columns, cell);
-  }
-  for (const place of document.querySelectorAll(".reference-name"))
-    place.textContent = reference.name;
-
-  byId("pairs").hidden = view.rows.length < 2;
-  const others = view.rows.map(({ method }) => ({ label: method.name, key: method.name, method }));
-  drawMatrix("pairs", view, "minus", ["difference", "low", "high"], others, (row, { method }) => {
-    const lead = row.leads.get(method);
-    if (!lead) return { text: "", small: "", sign: 0 };
-    const [text, small] = leadTexts(lead, metric);
-    return { text, small, sign: lead.sign, figures: [lead.mean, lead.low, lead.high] };
-  });
+  const sizes = commonSizes(scope).map((n) => part(count(n), n, { episodes: n }, atSize(scope, n)));
+  const datasets = scope.map((each) => part(each.label, each.id, { dataset: each.label }, [each]));
+  const others = view.rows.map(({ method }) => ({
+    label: method.name,
+    key: method.name,
+    cell: (row) => (row.method === method ? undefined : withTexts(row.leads.get(method), metric)),
+  }));
+  drawMatrix("sizes", view, "episodes", metric.name, sizes);
+  drawMatrix("datasets", view, "dataset", metric.name, datasets);
+  drawMatrix("pairs", view, "minus", "difference", others);
+  for (const place of document.querySelectorAll(".reference-name")) fill(place, reference.name);
 }

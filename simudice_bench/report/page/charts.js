@@ -1,11 +1,15 @@
-// Line charts as SVG, with the legend inside. Attributes hold the colours for a white page, which
+// Line charts are SVG, with the legend inside. Attributes hold the colours for a white page, which
 // a downloaded chart keeps; the style sheet overrides them in the dark.
 
-const FONT = { "font-family": "system-ui, sans-serif", "font-size": 12.5 };
+const INK = { fill: "#222", "font-family": "system-ui, sans-serif", "font-size": 12.5 };
+const HALO = { "font-size": 11.5, stroke: "#fff", "stroke-width": 3, "paint-order": "stroke" };
 const ROW = 17; // pixels, for a line of text
 const LETTER = 6.9;
 
-function roundTicks(low, high) {
+const textAt = (text, x, y, anchor = "start", look = {}) =>
+  svg("text", { x, y, "text-anchor": anchor, ...look }, text);
+
+function roundTicks([low, high]) {
   const rough = (high - low) / 5;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 2.5, 5, 10].find((factor) => factor * power >= rough * 0.999);
@@ -14,10 +18,20 @@ function roundTicks(low, high) {
   return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(10)));
 }
 
-// The ends of an axis that holds these values, which is never of no length.
+// An axis that holds these values has these ends. It is never of no length.
 function extent(values) {
   const [low, high] = values.some(Number.isFinite) ? limits(values) : [0, 1];
   return high - low > 1e-6 ? [low, high] : [low - 0.5, high + 0.5];
+}
+
+// The function that this returns takes a value on an axis to its pixel.
+function scale([low, high], start, end) {
+  return (value) => +(start + ((value - low) / (high - low)) * (end - start)).toFixed(1);
+}
+
+function tickText(value, axis) {
+  if (axis.percent) return `${+(100 * value).toPrecision(8)}%`;
+  return value.toLocaleString("en", { maximumFractionDigits: 8 });
 }
 
 function wrapText(text, width) {
@@ -29,15 +43,11 @@ function legendOf(lines, top, width) {
   let [x, y] = [8, top];
   const entries = lines.map(({ method }) => {
     const name = wrapText(method.name, width - 56);
-    const room =
-      name.length > 1 ? width : 52 + LETTER * name[0].replace(/[^\0-\u2e7f]/gu, "xx").length;
+    const letters = name[0].replace(/[^\0-\u2e7f]/gu, "xx").length; // East Asian ones are wide
+    const room = name.length > 1 ? width : 52 + LETTER * letters;
     if (x > 8 && x + room > width) [x, y] = [8, y + ROW + 3];
-    const entry = svg(
-      "g",
-      { class: "legend", transform: `translate(${x} ${y})` },
-      sample(method),
-      name.map((part, i) => svg("text", { x: 36, y: 11.5 + ROW * i }, part)),
-    );
+    const texts = name.map((part, i) => textAt(part, 36, 11.5 + ROW * i));
+    const entry = svg("g.legend", { transform: `translate(${x} ${y})` }, sample(method), texts);
     [x, y] = [x + room, y + ROW * (name.length - 1)];
     return entry;
   });
@@ -45,114 +55,61 @@ function legendOf(lines, top, width) {
 }
 
 // Levels that nearly meet share a label.
-function levelsOf(levels, up, left, right) {
+function levelLabels(levels, up, right) {
   const groups = [];
-  const rules = Object.entries(levels)
-    .sort((a, b) => b[1] - a[1])
-    .map(([label, level]) => {
-      if (groups.length && up(level) - groups.at(-1).y < 13) groups.at(-1).labels.push(label);
-      else groups.push({ y: up(level), labels: [label] });
-      return svg("path", {
-        class: "axis level",
-        d: `M${left} ${up(level)}H${right}`,
-        stroke: "#777",
-        "stroke-dasharray": "1.5 3",
-      });
-    });
-  const labels = groups.map(({ y, labels }) =>
-    svg(
-      "text",
-      {
-        class: "halo",
-        x: right,
-        y: y - 4,
-        "text-anchor": "end",
-        "font-size": 11.5,
-        stroke: "#fff",
-        "stroke-width": 3,
-        "paint-order": "stroke",
-      },
-      labels.join(", "),
-    ),
-  );
-  return [rules, labels];
+  for (const [name, level] of levels.toSorted((a, b) => b[1] - a[1])) {
+    if (groups.length && up(level) - groups.at(-1).y < 13) groups.at(-1).names.push(name);
+    else groups.push({ y: up(level), names: [name] });
+  }
+  const look = { class: "halo", ...HALO };
+  return groups.map(({ y, names }) => textAt(names.join(", "), right, y - 4, "end", look));
 }
 
-// A line is { method, points }, and a point { x, mean, low, high }.
-function lineChart({ title, across, upward, lines, levels = {}, caption = "" }, width) {
+// A line is { method, points }, a point { x, mean, low, high }, and a level [name, height].
+function lineChart({ title, across, upward, lines, levels = [], caption = "" }, width) {
   const heading = wrapText(caption, width - 16);
   const [left, right, top] = [58, width - 12, 20 + ROW * heading.length];
   const bottom = top + clip(0.55 * width, 200, 300);
-  const heights = lines.flatMap((line) => line.points.flatMap((p) => [p.mean, p.low, p.high]));
-  const [lowest, highest] = extent([
-    ...heights,
-    ...Object.values(levels),
-    ...(upward.include ?? []),
-  ]);
+  const points = lines.flatMap((line) => line.points);
+  const xs = [...ascending([...new Set(points.map((point) => point.x))])];
+  const heights = [points.map(ends), levels.map(([, level]) => level), upward.include ?? []];
   const bend = across.log ? Math.log : (value) => value;
-  const [first, last] = extent(across.values.map(bend));
-  const over = (x) =>
-    +(left + 10 + ((bend(x) - first) / (last - first)) * (right - left - 26)).toFixed(1);
-  const up = (y) =>
-    +(bottom - 6 - ((y - lowest) / (highest - lowest)) * (bottom - top - 6)).toFixed(1);
-  const tick = (value, axis) =>
-    axis.percent
-      ? `${+(100 * value).toPrecision(8)}%`
-      : value.toLocaleString("en", { maximumFractionDigits: 8 });
-  const xTicks = across.log ? across.values : roundTicks(first, last);
-  const widest = Math.max(...xTicks.map((x) => tick(x, across).length));
+  const [xEnds, yEnds] = [extent(xs.map(bend)), extent(heights.flat(2))];
+  const over = (x) => scale(xEnds, left + 10, right - 16)(bend(x));
+  const up = scale(yEnds, bottom - 6, top);
+  const rule = (selector, y, look) => svg(selector, { d: `M${left} ${up(y)}H${right}`, ...look });
+
+  const xTicks = across.log ? xs : roundTicks(xEnds);
+  const widest = Math.max(...xTicks.map((x) => tickText(x, across).length));
   const skip = Math.ceil((xTicks.length * (widest * LETTER + 4)) / (right - left));
+  const notches = xTicks.map((x) => `M${over(x)} ${bottom}v4`).join("");
+  const frame = `M${left} ${top - 6}V${bottom}H${right}${notches}`;
+  const axes = [
+    roundTicks(yEnds).map((y) => [
+      rule("path.grid", y, { stroke: "#e6e6e6" }),
+      textAt(tickText(y, upward), left - 6, up(y) + 4, "end"),
+    ]),
+    xTicks.map(
+      (x, i) => i % skip === 0 && textAt(tickText(x, across), over(x), bottom + 17, "middle"),
+    ),
+    svg("path.axis", { d: frame, fill: "none", stroke: "#777" }),
+    textAt(across.label, (left + right) / 2, bottom + 36, "middle"),
+    textAt(upward.label, -(top + bottom) / 2, 13, "middle", { transform: "rotate(-90)" }),
+    levels.map(([, y]) => rule("path.axis", y, { stroke: "#777", "stroke-dasharray": "1.5 3" })),
+  ];
 
   const drawn = lines.map(({ method, points }, place) => {
     const at = (key) =>
       points.filter((p) => Number.isFinite(p[key])).map((p) => `${over(p.x)},${up(p[key])}`);
     const every = Math.ceil(points.length / 10);
-    const marked = at("mean").filter((_, i) => i % every === place % every);
-    return build(
-      stroke(method, at("mean"), marked, [...at("low"), ...at("high").reverse()]),
-      { "data-name": method.name },
-      [],
-    );
+    const markers = at("mean").filter((_, i) => i % every === place % every);
+    return stroke(method, at("mean"), markers, [...at("low"), ...at("high").reverse()]);
   });
-  const [rules, labels] = levelsOf(levels, up, left, right);
   const [legend, height] = legendOf(lines, bottom + 48, width);
-  const middle = { "text-anchor": "middle" };
-  return svg(
-    "svg",
-    {
-      viewBox: `0 0 ${width} ${height}`,
-      width,
-      height,
-      role: "img",
-      "aria-label": title,
-      class: "chart",
-      fill: "#222",
-      ...FONT,
-    },
-    svg("rect", { class: "paper", width, height, fill: "#fff" }),
-    heading.map((part, i) => svg("text", { x: 8, y: ROW * (i + 1) }, part)),
-    roundTicks(lowest, highest).flatMap((y) => [
-      svg("path", { class: "grid", d: `M${left} ${up(y)}H${right}`, stroke: "#e6e6e6" }),
-      svg("text", { x: left - 6, y: up(y) + 4, "text-anchor": "end" }, tick(y, upward)),
-    ]),
-    xTicks
-      .filter((_, i) => i % skip === 0)
-      .map((x) => svg("text", { x: over(x), y: bottom + 17, ...middle }, tick(x, across))),
-    svg("path", {
-      class: "axis",
-      d: `M${left} ${top - 6}V${bottom}H${right}${xTicks.map((x) => `M${over(x)} ${bottom}v4`).join("")}`,
-      fill: "none",
-      stroke: "#777",
-    }),
-    svg("text", { x: (left + right) / 2, y: bottom + 36, ...middle }, across.label),
-    svg(
-      "text",
-      { transform: `translate(13 ${(top + bottom) / 2}) rotate(-90)`, ...middle },
-      upward.label,
-    ),
-    rules,
-    drawn.reverse(),
-    labels,
-    legend,
-  );
+  const size = { viewBox: `0 0 ${width} ${height}`, width, height };
+  return svg("svg.chart", { ...size, role: "img", "aria-label": title, ...INK }, [
+    svg("rect.paper", { width, height, fill: "#fff" }),
+    heading.map((part, i) => textAt(part, 8, ROW * (i + 1))),
+    [axes, drawn.reverse(), levelLabels(levels, up, right), legend],
+  ]);
 }

@@ -1,4 +1,4 @@
-// A method's line and marker, and the small drawings inside tables.
+// Each method has a line and a marker, for the charts and for the small drawings inside tables.
 
 const MARKERS = {
   o: "m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0 -7 0",
@@ -10,51 +10,32 @@ const MARKERS = {
   X: "m0 -2l2.2 -2.2l2 2l-2.2 2.2l2.2 2.2l-2 2l-2.2 -2.2l-2.2 2.2l-2 -2l2.2 -2.2l-2.2 -2.2l2 -2z",
 };
 
-function stroke(method, points, marked = points, band = []) {
+const pen = (width) => ({ fill: "none", stroke: "currentColor", "stroke-width": width });
+
+// Points are "x,y" in pixels. The band of a single point has no area, so it is a thick line.
+function stroke(method, points, markers, band = []) {
   const { color, dash, marker } = method.style;
-  const dashes = dash.map((length) => 2 * length).join(" ") || "none";
-  const width = method.own ? 2.6 : 1.8;
-  return svg(
-    "g",
-    { class: "mark", color, style: `--own: ${color}`, fill: "currentColor" },
-    band.length > 2 && svg("polygon", { class: "band", points: band.join(" "), opacity: 0.15 }),
-    band.length === 2 &&
-      svg("polyline", {
-        class: "band",
-        points: band.join(" "),
-        opacity: 0.25,
-        stroke: "currentColor",
-        "stroke-width": 8,
-      }),
-    svg("polyline", {
-      points: points.join(" "),
-      fill: "none",
-      stroke: "currentColor",
-      "stroke-width": width,
-      "stroke-dasharray": dashes,
-    }),
-    svg("path", { d: marked.map((point) => `M${point}${MARKERS[marker]}`).join("") }),
-  );
+  const dashes = { "stroke-dasharray": dash.map((length) => 2 * length).join(" ") || "none" };
+  const shade = band.length > 2 ? { opacity: 0.15 } : { opacity: 0.25, ...pen(8) };
+  const colors = { color, style: `--own: ${color}`, fill: "currentColor" };
+  return svg("g.mark", { "data-name": method.name, ...colors }, [
+    band.length && svg("polygon.band", { points: band.join(" "), ...shade }),
+    svg("polyline", { points: points.join(" "), ...pen(method.own ? 2.6 : 1.8), ...dashes }),
+    svg("path", { d: markers.map((point) => `M${point}${MARKERS[marker]}`).join("") }),
+  ]);
 }
 
 const sample = (method) => stroke(method, ["0,7", "30,7"], ["15,7"]);
 const swatch = (method) =>
-  svg("svg", { width: 30, height: 14, "aria-hidden": true, class: "swatch" }, sample(method));
+  svg("svg.swatch", { width: 30, height: 14, "aria-hidden": true }, sample(method));
 
-// A difference and its interval, on a scale that all the rows of the standings share.
-function leadBar(lead, [lowest, highest], kind) {
-  const over = (value) => (6 + (148 * (value - lowest)) / (highest - lowest)).toFixed(1);
-  return svg(
-    "svg",
-    { width: 160, height: 26, class: `bar ${kind}`, "aria-hidden": true },
-    svg("path", { class: "axis", d: `M${over(0)} 0v26` }),
-    Number.isFinite(lead.low) &&
-      svg("path", {
-        d: `M${over(lead.low)} 13H${over(lead.high)}`,
-        stroke: "currentColor",
-        "stroke-width": 2.5,
-      }),
-    Number.isFinite(lead.mean) &&
-      svg("circle", { cx: over(lead.mean), cy: 13, r: 3.5, fill: "currentColor" }),
-  );
+// This draws a difference and its interval, on an axis that all the rows share.
+function leadBar({ mean, low, high, sign }, axisEnds) {
+  const over = scale(axisEnds, 6, 154);
+  return svg(`svg.bar.${KINDS[sign]}`, { width: 160, height: 26, "aria-hidden": true }, [
+    svg("path.axis", { d: `M${over(0)} 0v26` }),
+    Number.isFinite(low) && svg("path", { d: `M${over(low)} 13H${over(high)}`, ...pen(2.5) }),
+    Number.isFinite(mean) &&
+      svg("circle", { cx: over(mean), cy: 13, r: 3.5, fill: "currentColor" }),
+  ]);
 }

@@ -5,28 +5,23 @@ const address = () => new URLSearchParams(location.hash.slice(1));
 
 function readSelection() {
   const asked = address();
-  const pick = (items, key, nameOf) => items.find((item) => nameOf(item) === asked.get(key));
-  const whole = pick(DATA.tracks, "track", (each) => each.name) ?? DATA.tracks[0];
-  const boards = whole.suites.flatMap((suite) => suite.boards);
-  const board = pick(boards, "suite", (each) => each.key) ?? boards[0];
-  // The track's words, with the methods, datasets and trials of the board's suite.
-  const track = { ...whole, ...whole.suites.find((suite) => suite.boards.includes(board)), boards };
-  const dataset = pick(board.scope, "dataset", (part) => track.settings[part.setting].label);
-  const allSizes = dataset ? [dataset] : board.scope;
-  const size = pick(sizesOf(allSizes), "episodes", String);
-  const metrics = track.metrics.filter((each) => track.offered.includes(each.name));
-  const metric = pick(metrics, "metric", (each) => each.name) ?? metrics[0];
-  const offered = board.methods.map((place) => track.methods[place]);
-  const reference =
-    pick(offered, "reference", (each) => each.name) ?? offered.find((m) => m.rival) ?? offered[0];
+  const pick = (items, key, nameOf = (each) => each.name) =>
+    items.find((item) => nameOf(item) === asked.get(key));
+  const track = pick(DATA.tracks, "track") ?? DATA.tracks[0];
+  const leaderboard =
+    pick(track.leaderboards, "suite", (each) => each.key) ?? track.leaderboards[0];
+  const dataset = pick(leaderboard.datasets, "dataset", (each) => each.label);
+  const datasets = dataset ? [dataset] : leaderboard.datasets;
+  const size = pick(sizesOf(datasets), "episodes", String);
+  const metrics = track.metrics.filter((each) => each.array in leaderboard.arrays);
+  const offered = leaderboard.methods;
+  const usual = offered.find((each) => each.name === leaderboard.reference) ?? offered[0];
+  const reference = pick(offered, "reference") ?? usual;
   const picked = offered.filter((each) => asked.getAll("show").includes(each.name));
   const methods = offered.filter((m) => !picked.length || picked.includes(m) || m === reference);
-  const scope = size ? atSize(allSizes, size) : allSizes;
-  const sort = asked.get("sort") ?? "rank";
-  return {
-    ...{ track, board, dataset, allSizes, size, scope, metrics, metric },
-    ...{ offered, reference, picked, methods, sort },
-  };
+  const metric = pick(metrics, "metric") ?? metrics[0];
+  const scope = size ? atSize(datasets, size) : datasets;
+  return { track, leaderboard, dataset, size, scope, metrics, metric, reference, picked, methods };
 }
 
 // A value of null or "" goes back to the default; a list repeats its key.
@@ -44,83 +39,65 @@ function choose(changes) {
   render();
 }
 
-function drawControls(view) {
-  const { track, board } = view;
-  const fill = (id, chosen, options, others = {}) => {
-    const select = byId(id);
-    select.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
-    select.value = chosen;
-    select.onchange = () => choose({ ...others, [id]: select.value });
-  };
-  const label = (part) => track.settings[part.setting].label;
-  const everything = (count, noun) => (count > 1 ? [["", `All ${count} ${noun}`]] : []);
-  const datasets = [
-    ...everything(board.scope.length, "datasets"),
-    ...board.scope.map((p) => [label(p), label(p)]),
-  ];
-  const sizes = sizesOf(view.allSizes);
-  const episodes = [...everything(sizes.length, "sizes"), ...sizes.map((n) => [n, count(n)])];
-  fill(
-    "suite",
-    board.key,
-    track.boards.map((b) => [b.key, b.label]),
-    { dataset: null, episodes: null },
-  );
-  fill("dataset", view.dataset ? label(view.dataset) : datasets[0][0], datasets);
-  fill("episodes", view.size ?? episodes[0][0], episodes);
-  fill(
-    "metric",
-    view.metric.name,
-    view.metrics.map((m) => [m.name, m.label]),
-    { sort: null },
-  );
-  fill(
-    "reference",
-    view.reference.name,
-    view.offered.map((m) => [m.name, m.name]),
-  );
-  drawPicker(view);
-
-  const tab = (each) => {
-    const changes = {
-      track: each.name,
-      suite: board.key,
-      metric: null,
-      reference: null,
-      show: null,
-      sort: null,
-    };
-    const current = each.name === track.name ? { "aria-current": "page" } : {};
-    return h("a", { href: addressWith(changes), id: `track-${each.name}`, ...current }, each.title);
-  };
-  byId("tracks").replaceChildren(...(DATA.tracks.length > 1 ? DATA.tracks.map(tab) : []));
+// An option is [value, text]. A new choice makes the `further` changes to the address too.
+function drawMenu(id, chosen, options, further = {}) {
+  const menu = byId(id);
+  menu.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
+  menu.value = chosen ?? options[0][0];
+  menu.onchange = () => choose({ ...further, [id]: menu.value });
 }
 
-function drawPicker(view) {
-  const { track, offered, methods, reference } = view;
+function drawControls(view) {
+  const { track, leaderboard, dataset } = view;
+  const orAll = (options, noun) =>
+    options.length > 1 ? [["", `All ${options.length} ${noun}`], ...options] : options;
+  const suites = track.leaderboards.map(({ key, label }) => [key, label]);
+  const datasets = leaderboard.datasets.map(({ label }) => [label, label]);
+  const sizes = sizesOf(dataset ? [dataset] : leaderboard.datasets).map((n) => [n, count(n)]);
+  const metrics = view.metrics.map(({ name, label }) => [name, label]);
+  const methods = leaderboard.methods.map(({ name }) => [name, name]);
+  drawMenu("suite", leaderboard.key, suites, { dataset: null, episodes: null });
+  drawMenu("dataset", dataset?.label, orAll(datasets, "datasets"));
+  drawMenu("episodes", view.size, orAll(sizes, "sizes"));
+  drawMenu("metric", view.metric.name, metrics, { sort: null });
+  drawMenu("reference", view.reference.name, methods);
+  drawPicker(view);
+
+  const afresh = { suite: leaderboard.key, metric: null, reference: null, show: null, sort: null };
+  const tab = ({ name }) => {
+    const href = addressWith({ track: name, ...afresh });
+    const current = name === track.name && { "aria-current": "page" };
+    return h("a", { href, id: `track-${name}`, ...current }, capital(name));
+  };
+  fill(byId("tracks"), DATA.tracks.length > 1 && DATA.tracks.map(tab));
+}
+
+function drawPicker({ track, leaderboard, methods, reference }) {
+  const offered = leaderboard.methods;
   const show = (chosen) => choose({ show: chosen.map((method) => method.name) });
-  const box = (method, place) => {
-    const input = h("input", { type: "checkbox", id: `show-${place}` });
+  const box = (method) => {
+    const input = h("input", { type: "checkbox", id: `show-${offered.indexOf(method)}` });
     input.checked = methods.includes(method);
     input.disabled = method === reference;
     input.onchange = () =>
       show(offered.filter((m) => (m === method ? input.checked : methods.includes(m))));
-    return h("label", {}, input, swatch(method), method.name);
+    return h("label", input, swatch(method), method.name);
   };
-  const shortcut = (id, text, chosen) => h("button", { id, onclick: () => show(chosen) }, text);
-  byId("picker-noun").textContent = track.title;
-  byId("picker-count").textContent =
-    methods.length === offered.length
-      ? `All ${offered.length}`
-      : `${methods.length} of ${offered.length}`;
-  const boxes = offered.map((method, place) => [method.name, box(method, place)]);
-  byId("picker-list").replaceChildren(
-    h(
-      "p",
-      {},
-      shortcut("show-all", "Show all", []),
-      shortcut("show-none", "Only the reference", [reference]),
-    ),
-    ...boxes.sort(([a], [b]) => a.localeCompare(b)).map(([, label]) => label),
-  );
+  const shortcuts = [
+    h("button", { id: "show-all", onclick: () => show([]) }, "Show all"),
+    h("button", { id: "show-none", onclick: () => show([reference]) }, "Only the reference"),
+  ];
+  const share = methods.length === offered.length ? "All" : `${methods.length} of`;
+  const byName = offered.toSorted((a, b) => a.name.localeCompare(b.name));
+  fill(byId("picker-noun"), capital(track.name));
+  fill(byId("picker-count"), `${share} ${offered.length}`);
+  fill(byId("picker-list"), [h("p", shortcuts), byName.map(box)]);
+}
+
+function closePicker(event) {
+  const picker = byId("picker");
+  if (!picker.open) return;
+  if (event.key === "Escape") picker.querySelector("summary").focus();
+  if (event.key === "Escape" || (event.type === "pointerdown" && !picker.contains(event.target)))
+    picker.open = false;
 }

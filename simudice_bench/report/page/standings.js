@@ -1,193 +1,107 @@
-// The standings, with the paired difference from the reference.
+// This repeats results/standings.py, on the trials that the page holds.
+// A scope is a list of datasets, each with some of its `sizes`.
 
-const KINDS = new Map([
-  [1, ["better", "▲ "]],
-  [0, ["level", ""]],
-  [-1, ["worse", "▼ "]],
-]);
-
-function nameOf(method, view) {
-  const badge = (text, kind = "") => [" ", h("span", { class: `badge ${kind}` }, text)];
-  return [
-    swatch(method),
-    h("span", { class: "name" }, method.name),
-    ...(method.own ? badge("yours", "own") : []),
-    ...method.badges.flatMap((text) => badge(text)),
-    ...(method === view.reference ? badge("reference") : []),
-  ];
+async function unpack({ arrays, methods, datasets }) {
+  const jobs = Object.entries(arrays).map(async ([name, { bytes, packed }]) => {
+    const letters = atob(packed);
+    const raw = new Uint8Array(letters.length);
+    for (let i = 0; i < raw.length; i++) raw[i] = letters.charCodeAt(i);
+    const stream = new Blob([raw]).stream().pipeThrough(new DecompressionStream("deflate"));
+    const buffer = await new Response(stream).arrayBuffer();
+    arrays[name] = bytes === 8 ? new Float64Array(buffer) : new Float32Array(buffer);
+  });
+  await Promise.all(jobs);
+  const places = datasets.flatMap(({ id, sizes }) => sizes.map((size) => `${id}/${size}`));
+  let start = 0;
+  for (const method of methods) {
+    method.cells = new Map();
+    for (const [i, seeds] of method.seeds.entries()) {
+      method.cells.set(places[i], { start, seeds });
+      start += seeds;
+    }
+  }
 }
 
-const rankText = (row) => (Number.isNaN(row.rank) ? "n/a" : String(row.rank));
-const stacked = (main, small) => [
-  h("b", {}, main),
-  " ",
-  h("small", {}, small === "n/a" ? "" : small),
-];
+// Each dataset has the seeds that all of its chosen sizes have.
+function gridsOf(values, method, scope) {
+  return scope.map(({ id, sizes }) => {
+    const cells = sizes.map((size) => method.cells.get(`${id}/${size}`));
+    const seeds = Math.min(...cells.map((cell) => cell.seeds));
+    return cells.map(({ start }) => values.subarray(start, start + seeds));
+  });
+}
 
-// A column's `key` sorts the best first.
-function standingsColumns(view) {
-  const { track, metric, reference, rows } = view;
-  const lead = (row) => row.leads.get(reference) ?? { mean: 0, ...NO_INTERVAL, sign: 0 };
-  const scale = extent([0, ...rows.map(lead).flatMap((each) => [each.mean, each.low, each.high])]);
-  const leadCell = (row) => {
-    if (row.method === reference) return [];
-    const [[kind, mark], [size, interval]] = [
-      KINDS.get(lead(row).sign),
-      leadTexts(lead(row), metric),
-    ];
-    return [h("span", { class: kind }, stacked((size === "tie" ? "" : mark) + size, interval))];
-  };
-  const further = view.metrics
-    .filter((each) => each !== metric)
-    .flatMap((each) => {
-      const measured = new Measured(track, each, view.scope);
-      const values = new Map(rows.map((row) => [row, measured.mean(row.method)]));
-      const column = { name: each.name, title: each.label, value: (row) => values.get(row) };
-      const cell = (row) => [number(values.get(row), each)];
-      return known([...values.values()]).length
-        ? [{ ...column, cell, sign: each.sign, key: (row) => -each.sign * values.get(row) }]
-        : [];
+// This cuts each grid to the seeds that the other method has too.
+const paired = (grids, others) =>
+  grids.map((grid, i) => grid.map((row) => row.subarray(0, others[i][0].length)));
+const fewestSeeds = (grids) => Math.min(...grids.map((grid) => grid[0].length));
+
+function atSize(scope, size) {
+  const having = scope.filter(({ sizes }) => sizes.includes(size));
+  return having.map((dataset) => ({ ...dataset, sizes: [size] }));
+}
+
+const sizesOf = (scope) => [...ascending([...new Set(scope.flatMap((each) => each.sizes))])];
+const commonSizes = (scope) =>
+  sizesOf(scope).filter((n) => atSize(scope, n).length === scope.length);
+
+class Standings {
+  constructor({ arrays }, metric, scope) {
+    Object.assign(this, {
+      arrays,
+      metric,
+      scope,
+      summary: SUMMARIES[metric.name],
+      kept: new Map(),
     });
-  const tally = (name, title, sign) => ({
-    name,
-    title,
-    sign,
-    value: (row) => row[name],
-    key: (row) => -sign * row[name],
-    cell: (row) => [count(row[name])],
-  });
-  const byValue = { sign: metric.sign, key: (row) => row.rank };
-  return [
-    {
-      name: "rank",
-      title: "Rank",
-      key: (row) => row.rank,
-      cell: (row) => stacked(rankText(row), row.range),
-    },
-    {
-      name: "name",
-      title: capital(track.noun),
-      text: true,
-      key: (row) => row.method.name,
-      cell: (row) => nameOf(row.method, view),
-    },
-    {
-      name: "value",
-      title: metric.label,
-      hint: !metric.summary && "95% interval",
-      ...byValue,
-      cell: (row) => stacked(number(row.mean, metric), range(row, metric)),
-    },
-    {
-      name: "lead",
-      title: `Minus ${reference.name}`,
-      hint: !metric.summary && "paired, 95% interval",
-      sign: metric.sign,
-      key: (row) => -metric.sign * lead(row).mean,
-      cell: leadCell,
-    },
-    { name: "bar", cell: (row) => [leadBar(lead(row), scale, KINDS.get(lead(row).sign)[0])] },
-    ...further,
-    tally("seeds", "Seeds", 1),
-    ...(rows.some((row) => row.failed) ? [tally("failed", "Failed", -1)] : []),
-    ...(track.tuned
-      ? [
-          {
-            name: "tuning",
-            title: "Tuned on",
-            text: true,
-            key: (row) => row.method.tuning,
-            value: (row) => row.method.tuning,
-            cell: (row) => [row.method.tuning],
-          },
-        ]
-      : []),
-  ];
-}
+  }
 
-function drawStandings(view) {
-  const alone = view.rows.length < 2;
-  const columns = standingsColumns(view).filter(
-    ({ name }) => !(alone && ["lead", "bar"].includes(name)),
-  );
-  const reversed = view.sort.startsWith("-");
-  const sorting =
-    columns.find((each) => each.key && each.name === view.sort.replace(/^-/, "")) ?? columns[0];
-  const missing = (row) => Number.isNaN(sorting.key(row));
-  const order = (a, b) =>
-    sorting.text ? sorting.key(a).localeCompare(sorting.key(b)) : sorting.key(a) - sorting.key(b);
-  const rows = view.rows.toSorted(
-    (a, b) => missing(a) - missing(b) || (reversed ? order(b, a) : order(a, b)) || 0,
-  );
+  grids(method) {
+    if (!this.kept.has(method))
+      this.kept.set(method, gridsOf(this.arrays[this.metric.array], method, this.scope));
+    return this.kept.get(method);
+  }
 
-  const heading = (column) => {
-    if (!column.title) return h("td", { class: column.name });
-    // The first choice of a heading puts the best first, also when the table opens in that order.
-    const again = column === sorting && address().has("sort") && !reversed;
-    const onclick = () => choose({ sort: (again ? "-" : "") + column.name });
-    const state =
-      column === sorting
-        ? { "aria-sort": (column.sign === 1) === reversed ? "ascending" : "descending" }
-        : {};
-    return h(
-      "th",
-      { scope: "col", class: `${column.name} ${column.text ? "text" : ""}`, ...state },
-      h("button", { id: `sort-${column.name}`, onclick }, column.title),
-      column.hint && h("small", {}, column.hint),
-    );
-  };
-  const cell = (row) => (column) =>
-    column.name === "name"
-      ? h("th", { scope: "row", class: "name text" }, column.cell(row))
-      : h("td", { class: `${column.name} ${column.text ? "text" : ""}` }, column.cell(row));
-  const body = rows.map((row) =>
-    h("tr", { class: row.method.own ? "own" : "" }, columns.map(cell(row))),
-  );
-  showTable("standings", columns.map(heading), body);
+  estimate(method) {
+    if (this.summary) return { mean: this.summary(this.grids(method)), ...NO_INTERVAL };
+    return boundedInterval(this.grids(method), this.metric.bounds);
+  }
 
-  offerDownloads("standings", view, {
-    data: standingsData(view, columns, rows),
-    table: standingsTable(view, columns, rows),
-  });
-}
+  // `sign` is 1 if the first is significantly better, -1 if the second is, and otherwise 0.
+  lead(first, second) {
+    const firsts = paired(this.grids(first), this.grids(second));
+    const seconds = paired(this.grids(second), firsts);
+    const lead = this.summary
+      ? { mean: this.summary(firsts) - this.summary(seconds), ...NO_INTERVAL }
+      : pairedInterval(firsts, seconds, this.metric.bounds);
+    const sign = this.metric.sign * ((lead.low > DATA.noise) - (lead.high < -DATA.noise));
+    return { ...lead, sign, seeds: fewestSeeds(firsts) };
+  }
 
-function standingsData({ track, metric, reference }, columns, rows) {
-  const further = columns.filter((column) => column.value);
-  const figures = (each) => [each?.mean ?? NaN, each?.low ?? NaN, each?.high ?? NaN];
-  const names = `rank rank_low rank_high ${metric.name} low high reference difference difference_low difference_high`;
-  return [
-    [track.noun, ...names.split(" "), ...further.map((column) => column.name)],
-    ...rows.map((row) => [
-      ...[row.method.name, row.rank, row.rankLow, row.rankHigh, ...figures(row)],
-      ...[reference.name, ...figures(row.leads.get(reference))],
-      ...further.map((column) => column.value(row)),
-    ]),
-  ];
-}
-
-// The columns that a paper needs, as in ranking_tables.py.
-function standingsTable({ track, metric, reference }, columns, rows) {
-  const lead = (row) =>
-    row.method === reference ? ["", ""] : leadTexts(row.leads.get(reference), metric);
-  const companion = columns.find((column) => column.name === metric.companion);
-  const printed = [
-    ["Rank", (row) => rankText(row) + (row.range && ` (${row.rankLow}-${row.rankHigh})`)],
-    [capital(track.noun), (row) => row.method.name],
-    [metric.label, (row) => number(row.mean, metric)],
-    !metric.summary && ["95% interval", (row) => range(row, metric)],
-    rows.length > 1 && [`Minus ${reference.name}`, (row) => lead(row)[0]],
-    rows.length > 1 && !metric.summary && ["Its interval", (row) => lead(row)[1]],
-    companion && [companion.title, (row) => companion.cell(row)[0]],
-  ].filter(Boolean);
-  return {
-    header: printed.map(([title]) => title),
-    rows: rows.map((row) => printed.map(([, text]) => text(row))),
-    isText: printed.map((_, place) => place < 2),
-    keys: 2,
-  };
-}
-
-function showTable(section, headings, rows) {
-  const table = h("table", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, rows));
-  byId(section).querySelector(".scroll").replaceChildren(table);
+  // The best come first. A method that has no value of the metric comes last, without a rank.
+  rows(methods) {
+    const rows = methods.map((method) => ({ method, ...this.estimate(method), leads: new Map() }));
+    rows.forEach((row, place) => {
+      for (const other of rows.slice(0, place)) {
+        const lead = this.lead(row.method, other.method);
+        const opposite = { mean: -lead.mean, low: -lead.high, high: -lead.low, sign: -lead.sign };
+        row.leads.set(other.method, lead);
+        other.leads.set(row.method, { ...lead, ...opposite });
+      }
+    });
+    const ranked = rows.filter((row) => !Number.isNaN(row.mean));
+    for (const row of rows) {
+      const count = (sign) => [...row.leads.values()].filter((lead) => lead.sign === sign).length;
+      const isAhead = (other) => this.metric.sign * (other.mean - row.mean) > DATA.noise;
+      row.rank = ranked.includes(row) ? 1 + ranked.filter(isAhead).length : NaN;
+      row.rankLow = Math.min(row.rank, 1 + count(-1));
+      row.rankHigh = Math.max(row.rank, ranked.length - count(1));
+      row.range =
+        row.rankLow < row.rankHigh && !this.summary && `${row.rankLow} to ${row.rankHigh}`;
+      row.seeds = fewestSeeds(this.grids(row.method));
+      row.failed = sum(joined(gridsOf(this.arrays.failed, row.method, this.scope).flat()));
+    }
+    const place = (row) => row.rank || rows.length + 1;
+    return rows.sort((a, b) => place(a) - place(b) || (a.method.name < b.method.name ? -1 : 1));
+  }
 }

@@ -1,4 +1,4 @@
-// The statistics of results/statistics.py, for any selection that a reader makes. Browser tests
+// This repeats results/statistics.py, for any selection that a reader makes. Browser tests
 // hold the two to the same numbers. A grid is one dataset's values, as [size][seed].
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -12,6 +12,7 @@ const limits = (values) =>
     [Infinity, -Infinity],
   );
 const NO_INTERVAL = { low: NaN, high: NaN };
+const ends = ({ mean, low, high }) => [mean, low, high];
 
 function joined(rows) {
   const all = new Float64Array(sum(rows.map((row) => row.length)));
@@ -19,14 +20,14 @@ function joined(rows) {
   return all;
 }
 
-// Student's quantile, from Python's Chebyshev series in one over the degrees of freedom.
+// Student's quantile comes from Python's Chebyshev series in one over the degrees of freedom.
 function quantile(inverseFreedom) {
   const angle = Math.acos(clip(2 * inverseFreedom - 1, -1, 1));
   return sum(DATA.quantile.map((weight, order) => weight * Math.cos(order * angle)));
 }
 
-// Each dataset's mean, and its seeds' means, without NaN. A seed's sizes are nested, so they count
-// as one sample. Every pair of methods comes through here, which is why it has plain loops.
+// A stratum has a dataset's mean and its seeds' means, without NaN. A seed's sizes are nested, so
+// they count as one sample. Every pair of methods comes through here, so it has plain loops.
 function strataOf(grids) {
   const strata = grids.map((grid) => {
     const seeds = [];
@@ -47,13 +48,9 @@ function strataOf(grids) {
   return strata.filter(({ seeds }) => seeds.length);
 }
 
-const knownMean = (grids) => mean(strataOf(grids).map(({ centre }) => centre));
-
 function meanInterval(datasets) {
-  const [centre, strata] = [
-    mean(datasets.map((each) => each.centre)),
-    datasets.map((each) => each.seeds),
-  ];
+  const centre = mean(datasets.map((each) => each.centre));
+  const strata = datasets.map((each) => each.seeds);
   if (!strata.length || strata.some((each) => each.length < 2))
     return { mean: centre, ...NO_INTERVAL };
   const variances = strata.map((values) => {
@@ -94,12 +91,10 @@ function pairedInterval(firsts, seconds, [lowest, highest]) {
   return within(meanInterval(strataOf(differences)), lowest - highest, highest - lowest);
 }
 
-const worstTenth = (grids) =>
-  mean(
-    grids.map((grid) =>
-      mean(grid.map((row) => mean(ascending(row).slice(0, Math.ceil(row.length / 10))))),
-    ),
-  );
+function worstTenth(grids) {
+  const ofSize = (row) => mean(ascending(row).slice(0, Math.ceil(row.length / 10)));
+  return mean(grids.map((grid) => mean(grid.map(ofSize))));
+}
 
 function interquartileMean(grids) {
   const ordered = joined(grids.flat()).sort();
@@ -107,5 +102,5 @@ function interquartileMean(grids) {
   return mean(ordered.slice(quarter, ordered.length - quarter));
 }
 
-// Summaries that are not a mean over the seeds, and so have no interval here.
-const SUMMARIES = { worst_tenth: worstTenth, interquartile_mean: interquartileMean };
+// These metrics are not means over the seeds, and so have no interval here.
+const SUMMARIES = { cvar: worstTenth, iqm: interquartileMean };

@@ -1,27 +1,33 @@
-// Elements and numbers. Names go in as text nodes, so nothing that a user wrote is ever markup.
+// These make elements and write numbers. Names go in as text nodes, so they are never markup.
 
 const byId = (id) => document.getElementById(id);
 
-function build(element, attributes, children) {
+// Lists of content may nest. Whatever is false, 0 or empty is left out.
+const fill = (element, content) => element.replaceChildren(...[content].flat(9).filter(Boolean));
+
+// `selector` is a tag with any classes, as in "p.note". The content may start with attributes.
+function build(namespace, selector, content) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElementNS(`http://www.w3.org/${namespace}`, tag);
+  const attributes = content[0]?.constructor === Object ? content.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element[name] = value;
     else element.setAttribute(name, value);
   }
-  element.append(...children.flat().filter((child) => child || child === 0));
+  element.classList.add(...classes);
+  fill(element, content);
   return element;
 }
 
-const h = (tag, attributes = {}, ...children) =>
-  build(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) =>
-  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const h = (selector, ...content) => build("1999/xhtml", selector, content);
+const svg = (selector, ...content) => build("2000/svg", selector, content);
 
 const count = (number) => number.toLocaleString("en");
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
-const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
+const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", part) : part));
 
-// As Python writes it: an exact half goes to the even digit, and zero has no minus sign.
+// This rounds as Python does: an exact half goes to the even digit, and zero has no minus sign.
 function fixed(value, digits, signed = false) {
   const size = Math.abs(value);
   const long = size.toFixed(digits + 30);
@@ -35,31 +41,30 @@ function number(value, metric, digits = metric.digits, signed = false) {
   return metric.percent ? `${fixed(100 * value, digits, signed)}%` : fixed(value, digits, signed);
 }
 
-function range({ low, high }, metric, ...how) {
-  return Number.isNaN(low)
-    ? "n/a"
-    : `${number(low, metric, ...how)} to ${number(high, metric, ...how)}`;
+function estimateTexts({ mean, low, high }, metric, ...how) {
+  const range = `${number(low, metric, ...how)} to ${number(high, metric, ...how)}`;
+  return [number(mean, metric, ...how), Number.isNaN(low) ? "n/a" : range];
 }
 
-// A difference and its interval, with the digits that it takes to read them, as in ranking_tables.py.
-function leadTexts(lead, metric) {
-  if (Number.isNaN(lead.mean)) return ["n/a", "n/a"];
-  const sizes = known([lead.mean, lead.low, lead.high]).map(
-    (v) => Math.abs(v) * (metric.percent ? 100 : 1),
-  );
+// A difference gets the digits that it takes to read it, as in standings_tables.py.
+function withTexts(lead, metric) {
+  if (Number.isNaN(lead.mean)) return { ...lead, texts: ["n/a", "n/a"] };
+  const sizes = known(ends(lead)).map((value) => Math.abs(value) * (metric.percent ? 100 : 1));
   const most = metric.digits + DATA.extraDigits;
-  if (Math.max(...sizes) < 10 ** -most) return ["tie", ""];
+  if (Math.max(...sizes) < 10 ** -most) return { ...lead, texts: ["tie", ""], sign: 0 };
   const deciding = lead.sign ? Math.min(...sizes) : Math.max(...sizes);
   const digits = clip(-Math.floor(Math.log10(deciding)), metric.digits, most);
-  return [number(lead.mean, metric, digits, true), range(lead, metric, digits, true)];
+  return { ...lead, texts: estimateTexts(lead, metric, digits, true) };
 }
 
-// The sentence of Comparison.verdict.
-function verdict(first, second, lead, metric) {
-  const scale = metric.percent ? 100 : 1;
-  const needed = -Math.floor(Math.log10(Math.abs(scale * lead.mean) || 1));
+// This writes the sentence of Comparison.verdict, on a row's method against another.
+function verdict(row, other, metric) {
+  if (!row.leads.has(other)) return "";
+  const [first, second, lead] = [row.method.name, other.name, row.leads.get(other)];
+  const factor = metric.percent ? 100 : 1;
+  const needed = -Math.floor(Math.log10(Math.abs(factor * lead.mean) || 1));
   const digits = Math.max(metric.digits, Math.min(6, needed));
-  const signed = (value) => (value < 0 ? "-" : "+") + fixed(Math.abs(scale * value), digits);
+  const signed = (value) => (value < 0 ? "-" : "+") + fixed(Math.abs(factor * value), digits);
   const difference = `${signed(lead.mean)} ${metric.unit}`;
   if (Number.isNaN(lead.mean)) return `${first} and ${second} cannot be compared by this metric.`;
   if (metric.summary) return `${first} minus ${second} is ${difference}.`;

@@ -1,0 +1,200 @@
+"""Plot standings, with a panel for each suite or dataset."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from simudice_bench.errors import BenchError, check_choice, check_number
+from simudice_bench.report import drawing
+from simudice_bench.report.drawing import Axis, Line, Panel
+from simudice_bench.report.styles import Style, method_styles
+from simudice_bench.report.tables import short_id
+from simudice_bench.results.results import PUBLISHED, Catalogue
+from simudice_bench.results.scorecard import Grids, Metric
+from simudice_bench.results.standings import Standings
+from simudice_bench.results.statistics import Interval
+from simudice_bench.results.trials import MethodTrials
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from simudice_bench.report.canvas import Figure
+
+Styles = Mapping[str, Style]
+MOST_LINES, LEADERS = 7, 3
+
+
+def plot(
+    panels: Sequence[Standings], kind: str, catalogue: Catalogue, width: float | None
+) -> "Figure":
+    kinds = {"curves": _curves, "standings": _standings, "profile": _profile}
+    check_choice("kind of plot", kind, kinds)
+    width = None if width is None else check_number("width, in inches,", width, 2, 30)
+    styles = styles_of([method for each in panels for method in each.methods], catalogue)
+    return kinds[kind](panels, styles, width)
+
+
+def featured(standings: Standings, catalogue: Catalogue) -> Standings:
+    """Of more lines than can be told apart, keep the leaders, the reference and the user's best."""
+    methods = standings.in_order
+    if len(methods) <= MOST_LINES:
+        return standings
+    own = [each for each in methods if each.name in catalogue.own_names]
+    wanted = {*list(standings.ranks)[:LEADERS], *own[:LEADERS], standings.reference}
+    return replace(standings, methods=[each for each in methods if each in wanted])
+
+
+def styles_of(methods: Sequence[MethodTrials], catalogue: Catalogue) -> Styles:
+    """Let a published method keep its colour where an edited one has taken its name."""
+    keys = {
+        name: f"{name} (edited)" if name in catalogue.edited_names else name.removesuffix(PUBLISHED)
+        for name in (each.name for each in methods)
+    }
+    styles = method_styles(keys.values())
+    return {name: styles[key] for name, key in keys.items()}
+
+
+def _curves(panels: Sequence[Standings], styles: Styles, width: float | None) -> "Figure":
+    """Draw the metric against the dataset's size."""
+    drawn = []
+    for standings in panels:
+        parts, metric = standings.by_size, standings.metric
+        if not parts:
+            raise BenchError("These datasets share no size. Draw a panel for each, by dataset.")
+        lines = []
+        for each in standings.ranks:
+            mean, low, high = _scaled([part.estimates[each] for part in parts.values()], metric).T
+            lines.append(Line(each.name, list(parts), mean, low, high, styles[each.name]))
+        sizes = Axis("Episodes of data", log=True, ticks=list(parts))
+        drawn.append(
+            Panel(_title(standings), sizes, Axis(_label(metric)), lines, _levels(standings))
+        )
+    return drawing.draw(drawn, _columns(panels, width), width, _note(panels, has_bands=True))
+
+
+def _levels(standings: Standings) -> dict[str, float]:
+    """Average each level that all the datasets have."""
+    found = standings.levels()
+    labels = [label for label in found[0] if all(label in each for each in found)]
+    return {label: float(np.mean([each[label] for each in found])) for label in labels}
+
+
+def _profile(panels: Sequence[Standings], styles: Styles, width: float | None) -> "Figure":
+    """Draw the share of trials that beat each value of the metric."""
+    drawn = []
+    for standings in panels:
+        metric = standings.metric
+        if metric.summary:
+            raise BenchError(f"A single trial has no {metric.name}. Draw the profile of another.")
+        low, high = metric.bounds
+        if math.isinf(high - low):
+            seen = [grid.ravel() for each in standings.ranks for grid in standings.grids[each]]
+            low, high = np.nanquantile(np.concatenate(seen), (0, 1))
+        thresholds = np.linspace(low, high, 51)
+        lines = []
+        for each in standings.ranks:
+            y = 100 * _shares_beating(thresholds, standings.grids[each], metric.sign)
+            lines.append(Line(each.name, _scaled(thresholds, metric), y, style=styles[each.name]))
+        shares = Axis("Trials that do better (%)", 0, 100)
+        drawn.append(Panel(_title(standings), Axis(_label(metric)), shares, lines))
+    return drawing.draw(drawn, _columns(panels, width), width, _note(panels))
+
+
+def _shares_beating(thresholds: np.ndarray, grids: Grids, sign: int) -> np.ndarray:
+    """Count the trials that do better than each threshold, with equal weight by dataset."""
+    datasets = [known for grid in grids if (known := grid[~np.isnan(grid)]).size]
+    margin = 1e-5 * np.ptp(thresholds)  # so that a trial at the best end counts all the way
+    tested = np.minimum(sign * thresholds, (sign * thresholds).max() - margin)
+    return np.mean([(sign * each[:, None] > tested).mean(axis=0) for each in datasets], axis=0)
+
+
+def _standings(panels: Sequence[Standings], styles: Styles, width: float | None) -> "Figure":
+    """Draw each method's figure, beside its paired difference from any reference."""
+    from simudice_bench.report.canvas import new_figure
+
+    columns = min(2, _columns(panels, width))
+    width = width or (drawing.COLUMN_WIDTH if columns == 1 else drawing.PAGE_WIDTH)
+    room, rows = 0.36 * width / columns, math.ceil(len(panels) / columns)
+    names = [[drawing.wrapped(method.name, room) for method in each.ranks] for each in panels]
+    lines = max(len(each) * max(name.count("\n") + 1 for name in each) for each in names)
+    with new_figure(width, rows * (0.8 + 0.16 * lines)) as figure:
+        places = figure.add_gridspec(rows, columns)
+        for place, (standings, labels) in enumerate(zip(panels, names, strict=True)):
+            reference = standings.reference if len(standings.ranks) > 1 else None
+            parts = places[place].subgridspec(1, 2 if reference else 1)
+            axes = figure.add_subplot(parts[0])
+            _dots(axes, standings, standings.estimates, styles)
+            axes.set_yticks(range(len(labels)), labels)
+            axes.set_xlabel(_label(standings.metric))
+            axes.set_title(drawing.wrapped(_title(standings), room))
+            if reference:
+                axes = figure.add_subplot(parts[1], sharey=axes)
+                axes.axvline(0, color="#555555", linewidth=0.6)
+                _dots(axes, standings, standings.leads | {reference: Interval(0, 0, 0)}, styles)
+                axes.set_xlabel(drawing.wrapped(f"Minus {reference.name}", 0.8 * room))
+                axes.tick_params(labelleft=False, left=False)
+                axes.spines["left"].set_visible(False)
+        drawing.add_legend(figure, _dot_legend(panels[0].metric))
+        drawing.add_note(figure, _note(panels))
+    return figure
+
+
+def _dots(
+    axes: "Axes", standings: Standings, values: Mapping[MethodTrials, Interval], styles: Styles
+) -> None:
+    for row, method in enumerate(standings.ranks):
+        mean, low, high = _scaled(values[method], standings.metric)
+        color = styles[method.name].color
+        axes.plot([low, high], [row, row], "-|", color=color, markeredgewidth=0.8, markersize=4)
+        axes.plot(mean, row, "o", color=color, label=method.name)
+    axes.set_ylim(len(standings.ranks) - 0.5, -0.5)
+    axes.margins(x=0.08)
+    axes.grid(axis="y")
+    axes.locator_params(axis="x", nbins=3)
+
+
+def _dot_legend(metric: Metric) -> dict:
+    from matplotlib.lines import Line2D
+
+    dot = {metric.label: Line2D([], [], color="#333333", marker="o", linestyle="")}
+    return dot if metric.summary else dot | {"95% interval": Line2D([], [], color="#333333")}
+
+
+def _columns(panels: Sequence[Standings], width: float | None) -> int:
+    """Use four columns for many panels, as a family of worlds has four behaviours."""
+    count = len(panels)
+    wanted = 2 if count == 4 else 4 if count > 12 else 3
+    return max(1, min(count, wanted, int((width or drawing.PAGE_WIDTH) / 1.6)))
+
+
+def _title(standings: Standings) -> str:
+    first, *others = standings.sizes
+    title = standings.suites[0] if others else short_id(first.id)
+    if others and standings.is_partial:
+        title += f", {len(standings.sizes)} datasets"
+    sizes = {size for _, size in standings.scope}
+    return title + (f", {min(sizes):,} episodes" if len(sizes) == 1 else "")
+
+
+def _note(panels: Sequence[Standings], has_bands: bool = False) -> str:
+    suites: dict[str, dict[str, None]] = {}
+    for standings in panels:
+        for text in standings.caveats:
+            # Advice on the command's options is not for a paper's readers.
+            suites.setdefault(re.sub("; --.*", ".", text), {})[standings.suites[0]] = None
+    count = len({each.suites[0] for each in panels})
+    caveats = [f"{', '.join(own)}: " * (len(own) < count) + text for text, own in suites.items()]
+    bands = ["Bands are 95% intervals."] if has_bands and not panels[0].metric.summary else []
+    return " ".join([*bands, *caveats])
+
+
+def _label(metric: Metric) -> str:
+    return metric.label + " (%)" * metric.percent
+
+
+def _scaled(values: Sequence | np.ndarray, metric: Metric) -> np.ndarray:
+    return np.array(values, float) * (100 if metric.percent else 1)

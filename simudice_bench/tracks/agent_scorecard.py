@@ -1,0 +1,157 @@
+"""Agents are ranked and described by these metrics and words."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from simudice_bench.results.scorecard import NOISE, Metric, Row, Scorecard, share_metric
+from simudice_bench.results.statistics import (
+    interquartile_interval,
+    interquartile_mean,
+    known_mean,
+    worst_tenth,
+)
+from simudice_bench.results.trials import Block, DatasetKey
+from simudice_bench.tracks.agents import AGENTS, agent_registry
+
+TARGET_SCORE = 90
+OURS = ("plan-or-clone", "select")
+
+
+def _below_behavior(block: Block) -> np.ndarray:
+    gain = block.metric("improvement")  # NaN if it failed, and also where the behaviour is optimal
+    return np.where(np.isnan(gain), block.metric("score") < 100 - 1e-6, gain < -NOISE)
+
+
+def _score_levels(_: DatasetKey, block: Block) -> Row:
+    return {"optimum": 100, "behaviour": known_mean([block.metric("behavior_score")]), "floor": 0}
+
+
+def _return_levels(dataset: DatasetKey, _: Block) -> Row:
+    levels = dataset.optimum, dataset.behavior_return, dataset.floor
+    return dict(zip(("optimum", "behaviour", "floor"), levels, strict=True))
+
+
+_on_scores = partial(
+    Metric, of=lambda block: block.metric("score"), bounds=(0, 100), levels=_score_levels
+)
+TRAINING_SCORE = Metric(
+    "training_score",
+    "Training score",
+    "The score on the layouts that the data came from, where the score itself is on held-out ones.",
+    bounds=(0, 100),
+)
+SCORE = _on_scores(
+    "score",
+    "Score",
+    "A learned policy's exact expected return, scaled so that 100 is the optimum and 0 is the "
+    "floor (the best of acting at random or always taking one action), and clipped to that "
+    "range. It is the mean over datasets, sizes and seeds.",
+    companion=TRAINING_SCORE,
+)
+GAP = Metric(
+    "generalisation_gap",
+    "Gap",
+    "The score on the layouts that the data came from, minus the score on held-out ones.",
+    lambda block: block.metric("training_score") - block.metric("score"),
+    sign=-1,
+    bounds=(-100, 100),
+)
+CVAR = _on_scores(
+    "cvar",
+    "Worst tenth",
+    "The mean score of the worst tenth of the seeds in each dataset and size, averaged over "
+    "these (CVaR).",
+    summary=worst_tenth,
+)
+IMPROVEMENT = Metric(
+    "improvement",
+    "Improvement",
+    "How much of the way from the behaviour (the policy that logged the data) to the optimum "
+    "the return has come: 0 at the first, 1 at the second, and negative below the behaviour. "
+    "Failed trials are left out.",
+    digits=2,
+    unit="in improvement",
+    levels=lambda *_: {"optimum": 1, "behaviour": 0},
+)
+BELOW = share_metric(
+    "below_behavior",
+    "Below behaviour",
+    "The share of trials that failed, or whose return is below the behaviour's.",
+    _below_behavior,
+    sign=-1,
+    digits=0,
+)
+IQM = _on_scores(
+    "iqm",
+    "IQM",
+    "The interquartile mean: the mean score of the middle half of the trials.",
+    summary=interquartile_mean,
+)
+AT_FLOOR = share_metric(
+    "at_floor",
+    "At floor",
+    "The share of trials that score 0. The clip hides differences among them, which returns show.",
+    lambda block: block.metric("score") == 0,
+    sign=-1,
+    digits=0,
+)
+RETURN = Metric(
+    "expected_return",
+    "Return",
+    "The raw expected return, over the trials that did not fail. Each dataset has its own "
+    "scale, so this is best read on one.",
+    digits=3,
+    unit="in return",
+    levels=_return_levels,
+)
+SUCCESS = share_metric(
+    "success_rate",
+    "Success",
+    "The probability of reaching the goal, on the tasks that have one, over the trials that "
+    "did not fail.",
+    digits=0,
+)
+
+
+def _further_columns(blocks: list[Block]) -> Row:
+    scores = list(map(SCORE.grid, blocks))
+    iqm, low, high = map(float, interquartile_interval(scores).within(*SCORE.bounds))
+    row = {"iqm": iqm, "iqm_low": low, "iqm_high": high}
+    for metric in CVAR, IMPROVEMENT, RETURN, SUCCESS, TRAINING_SCORE, AT_FLOOR, BELOW:
+        row[metric.name] = metric.mean(blocks)
+    return row | {"episodes_to_90": _episodes_to_target(blocks)}
+
+
+def _episodes_to_target(blocks: list[Block]) -> float:
+    """Find the smallest size that all datasets have and whose mean score reaches the target."""
+    curves = [dict(zip(each.sizes, SCORE.grid(each).mean(axis=1), strict=True)) for each in blocks]
+    for size in blocks[0].sizes:
+        if sum(curve.get(size, math.nan) for curve in curves) / len(curves) >= TARGET_SCORE:
+            return size
+    return math.nan
+
+
+def _terminal_columns(rows: list[Row]) -> dict[str, tuple[str, str]]:
+    if all(math.isnan(row["training_score"]) for row in rows):
+        return {"Worst tenth": ("cvar", ".1f"), "Seeds": ("seeds", ".0f")}
+    return {"Training": ("training_score", ".1f"), "Seeds": ("seeds", ".0f")}
+
+
+AGENT_SCORECARD = Scorecard(
+    AGENTS.schema,
+    command="run",
+    built_in=lambda: list(agent_registry().built_in),
+    standard_sizes=lambda dataset_id: AGENTS.standard_grid(dataset_id)[0],
+    reference="simudice",
+    metrics=(SCORE, TRAINING_SCORE, GAP, CVAR, IMPROVEMENT, BELOW, IQM, AT_FLOOR, RETURN, SUCCESS),
+    further_columns=lambda agents: list(map(_further_columns, agents)),
+    terminal_columns=_terminal_columns,
+    readme_metrics=(GAP, CVAR, IMPROVEMENT, BELOW),
+    failure="A failed trial scores 0.",
+    badges=lambda agent: ["ours"] * (agent.name in OURS),
+    glossary={"Ours": "Designed by this benchmark's authors, who also ran the other agents."},
+    raw_return=RETURN,
+    shows_tuning=True,
+)
