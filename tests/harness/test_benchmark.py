@@ -277,7 +277,7 @@ def test_several_suites_fresh_collections_and_a_verdict_for_each(here, no_pages)
     options = {"episodes": [10], "seeds": 2, "out": "out", "jobs": 1}
     results = sb.benchmark(["bc", noisy], suite=["paper", "suboptimal"], **options)
     verdicts = results.compare_by_suite("noisy", "bc")
-    assert [(each.board.suites, len(each.dataset_rows)) for each in verdicts] == [
+    assert [(each.standings.suites, len(each.dataset_rows)) for each in verdicts] == [
         (["paper"], 9),
         (["suboptimal"], 6),
     ]
