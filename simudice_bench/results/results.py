@@ -28,6 +28,8 @@ def published_trials(schema: Schema) -> list[MethodTrials]:
 
 
 class Catalogue:
+    """A catalogue finds methods by name, and makes the standings that answer a question."""
+
     def __init__(
         self, scorecard: Scorecard, run: Sequence[MethodTrials], beside: Sequence[MethodTrials] = ()
     ) -> None:
@@ -106,7 +108,7 @@ class Catalogue:
         reference: str | None,
     ) -> list[Standings]:
         """Rank the chosen methods on what they share of each suite that has the metric."""
-        measure = self.scorecard.metric(metric)
+        ranked_by = self.scorecard.metric(metric)
         reference = None if reference is None else self.find(reference).name
         names = [] if methods is None else [self.find(name).name for name in one_or_many(methods)]
         if methods is not None and not names:
@@ -119,9 +121,9 @@ class Catalogue:
             if reference is not None and standings.reference is None:
                 where = standings.scope_sentence
                 raise BenchError(f"{reference} has no trials on all of these. {where}")
-            found.append(replace(standings, metric=measure))
+            found.append(replace(standings, metric=ranked_by))
         if not (found := [each for each in found if each.ranks]):
-            raise BenchError(f"These trials have no {measure.name}. Choose another metric.")
+            raise BenchError(f"These trials have no {ranked_by.name}. Choose another metric.")
         return found
 
     @cached_property

@@ -53,7 +53,7 @@ def read_trials(record_path: Path, csv_path: Path, schema: Schema) -> MethodTria
         if version <= FORMAT_VERSION:
             record = format_1.upgraded(record) if version == 1 else record
             seeds, checksum = _seeds(record.pop("datasets")), record.pop("trials_checksum")
-            record.pop("file_checksum", None)  # resaving changes it, so the values' is checked
+            as_written = record.pop("file_checksum", None)
             name, inputs = str(record.pop(schema.method)), dict(record.pop("inputs"))
             stored = replace(schema, metrics=tuple(map(str, record.pop("metrics"))))
             identity = record | {key: dict(record[key]) for key in ("parameters", "versions")}
@@ -75,7 +75,10 @@ def read_trials(record_path: Path, csv_path: Path, schema: Schema) -> MethodTria
         raise BenchError(f"{csv_path} is missing. {FIX}") from None
     # Only names and messages can be in another encoding, and the record has the name.
     table = read_table(csv_path, content.decode("utf-8-sig", errors="replace"), stored, seeds)
-    if checksum != (format_1.checksum(table, stored, seeds) if version == 1 else _checksum(table)):
+    # An untouched file is sound even if its values had more digits than a CSV keeps.
+    if hashlib.sha256(content).hexdigest() != as_written and checksum != (
+        format_1.checksum(table, stored, seeds) if version == 1 else _checksum(table)
+    ):
         raise BenchError(
             f"{csv_path} no longer holds the values that were written: it was edited, or a "
             f"spreadsheet rounded its numbers. {FIX}"

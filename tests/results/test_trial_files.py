@@ -103,6 +103,12 @@ def test_damage_is_named(folder, file, damage, message):
         sb.load_results(folder.path)
 
 
+def test_values_with_more_digits_than_a_csv_keeps_still_open(folder, trials):
+    next(iter(trials.cells.values())).values[0, 0, 0] = 1 / 3
+    folder.write(trials)
+    assert sb.load_results(folder.path).trials.expected_return[0] == 0.333333333333
+
+
 @pytest.mark.parametrize("file", ["x.csv", "x.json"])
 def test_a_lost_file_is_named(folder, file):
     (folder.path / "trials" / file).unlink()
