@@ -68,7 +68,7 @@ def metrics(page):
 
 def download(page, button):
     with page.expect_download() as waiting:
-        page.click(f"#{button}")
+        page.click(f"#{button}", delay=110)  # Chromium drops any download past ten in a second
     return waiting.value.path().read_bytes()
 
 
