@@ -1,7 +1,7 @@
-"""Where a policy loses, as a map or as ranked bars. Several policies share their scales."""
+"""Draw where a policy loses, as a map or as ranked bars. Several policies share their scales."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,9 +12,7 @@ from simudice_bench.errors import BenchError, check_choice
 from simudice_bench.mdp.regret import CAUSES
 from simudice_bench.report.canvas import Figure, new_figure
 from simudice_bench.report.drawing import COLUMN_WIDTH, PAGE_WIDTH, add_legend, add_note, wrapped
-
-if TYPE_CHECKING:
-    from simudice_bench.report.explanation import Explanation
+from simudice_bench.report.policy_regret import PolicyRegret
 
 _BARS = 10
 _LABELLED_SIDE = 12  # cells; a larger map has no room for numbers
@@ -23,24 +21,24 @@ _CAUSE_COLORS = ("#dddddd", "#56b4e9", "#d55e00", "#1d2f4f")  # lightest to dark
 _ARROWS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
 
 
-def plot_regret(explanations: Mapping[str, "Explanation"], kind: str | None = None) -> Figure:
-    """A panel for each named policy, all on one task."""
+def plot_regret(explanations: Mapping[str, PolicyRegret], kind: str | None = None) -> Figure:
+    """Draw a panel for each named policy, all on one task."""
     first = next(iter(explanations.values()))
-    kind = kind or ("bars" if first.layout.cells is None else "map")
+    kind = kind or ("bars" if first.legend.cells is None else "map")
     check_choice("kind of plot", kind, ("map", "bars"))
     width = COLUMN_WIDTH if len(explanations) == 1 else PAGE_WIDTH
     if kind == "bars":
         return _bars(explanations, width)
-    if first.layout.cells is None:
+    if first.legend.cells is None:
         raise BenchError(f'{first.task.name} is not a grid world, so it has no map. Draw "bars".')
-    return _maps(explanations, first.layout.cells, width)
+    return _maps(explanations, first.legend.cells, width)
 
 
-def _title(name: str, why: "Explanation", width: float) -> str:
+def _title(name: str, why: PolicyRegret, width: float) -> str:
     return wrapped(f"{name}{': regret' if name else 'Regret'} {why.regret:.4g}", width)
 
 
-def _bars(explanations: Mapping[str, "Explanation"], width: float) -> Figure:
+def _bars(explanations: Mapping[str, PolicyRegret], width: float) -> Figure:
     most = np.max([why.by_state for why in explanations.values()], axis=0)
     states = np.argsort(-most, kind="stable")[: np.clip(np.count_nonzero(most), 1, _BARS)]
     places = np.arange(len(states))
@@ -67,7 +65,7 @@ def _bars(explanations: Mapping[str, "Explanation"], width: float) -> Figure:
     return figure
 
 
-def _maps(explanations: Mapping[str, "Explanation"], cells: np.ndarray, width: float) -> Figure:
+def _maps(explanations: Mapping[str, PolicyRegret], cells: np.ndarray, width: float) -> Figure:
     placed = np.flatnonzero(cells[:, 0] >= 0)
     shape = tuple(cells.max(axis=0) + 1)
     grids = []
@@ -89,7 +87,7 @@ def _maps(explanations: Mapping[str, "Explanation"], cells: np.ndarray, width: f
             axes.set_title(_title(name, why, side))
             axes.locator_params(integer=True, min_n_ticks=1)
             axes.spines[:].set_visible(True)
-            for row, column in why.layout.walls:
+            for row, column in why.legend.walls:
                 axes.vlines(column + 0.5, row - 0.5, row + 0.5, color="black", linewidth=2)
             if max(shape) <= _LABELLED_SIDE:
                 arrows = _label_cells(axes, why, grid, scale(grid) > 0.6, 72 * side / max(shape))
@@ -102,21 +100,21 @@ def _maps(explanations: Mapping[str, "Explanation"], cells: np.ndarray, width: f
 
 
 def _label_cells(
-    axes: Axes, why: "Explanation", grid: np.ndarray, dark: np.ndarray, points: float
+    axes: Axes, why: PolicyRegret, grid: np.ndarray, dark: np.ndarray, points: float
 ) -> bool:
-    """Write marks, regrets and arrows in cells `points` wide. Says whether there are arrows."""
-    texts = {(row, column): [letter] for row, column, letter in why.layout.marks}
+    """Write marks, regrets and arrows in cells `points` wide. Say whether there are arrows."""
+    texts = {(row, column): [letter] for row, column, letter in why.legend.marks}
     notable = grid > 0.005 * np.nanmax(grid)
     for row, column in np.argwhere(notable):
         value = grid[row, column]
         digits = f"{value:.0f}" if value >= 10 else f"{value:.2g}".removeprefix("0")
         texts.setdefault((row, column), []).append(digits if value >= 0.001 else "")
     arrows = False
-    if why.layout.cells is not None and set(why.action_names) == set(_ARROWS):
-        states = np.flatnonzero(notable[tuple(why.layout.cells.T)])
+    if why.legend.cells is not None and set(why.action_names) == set(_ARROWS):
+        states = np.flatnonzero(notable[tuple(why.legend.cells.T)])
         for state, taken, best in zip(states, why.taken(states), why.best(states), strict=True):
             one, other = (_ARROWS[why.action_names[action]] for action in (taken, best))
-            texts[tuple(why.layout.cells[state])].append(f"{one}({other})")
+            texts[tuple(why.legend.cells[state])].append(f"{one}({other})")
             arrows = True
     for (row, column), lines in texts.items():
         color = "white" if dark[row, column] else "black"
