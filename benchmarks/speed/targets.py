@@ -189,7 +189,7 @@ def forks():
     for _ in range(3):
         time_python("-c", FORK_LOOP, OPENBLAS_NUM_THREADS="1")
         pairs.append((anew(*command).wall, reported_seconds()))
-    work = "A trivial agent of your own on `worlds`, over a bare loop that draws, forks, fits and scores"
+    work = "A trivial agent on `worlds`, over a bare loop that draws, forks, fits and scores"
     ratio(work, *np.min(pairs, axis=0), 0.75)
 
 

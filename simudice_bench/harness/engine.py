@@ -17,12 +17,12 @@ from simudice_bench.harness.host import Job
 from simudice_bench.harness.identity import Identity
 from simudice_bench.harness.options import Options
 from simudice_bench.harness.pool import Pool, open_pool
-from simudice_bench.harness.resume import EarlierTrials, Outcomes
+from simudice_bench.harness.resume import EarlierTrials
 from simudice_bench.harness.shared_files import SharedFileError, SharedFiles
 from simudice_bench.harness.track import Track
 from simudice_bench.methods.method import Method
 from simudice_bench.progress import progress_bar, spinner
-from simudice_bench.results.trials import MethodTrials, gather
+from simudice_bench.results.trials import MethodTrials, Outcomes
 
 log = logging.getLogger("simudice_bench")
 
@@ -68,15 +68,9 @@ def run_trials(
             for method in earlier.keys() & error.methods:
                 earlier[method].delete_journal()
             raise
-        done = []
-        for method, identity in engine.identities.items():
-            cells = gather(outcomes[method])
-            done.append(
-                MethodTrials(method.name, track.schema, identity.record, identity.inputs, cells)
-            )
-            if folder:
-                earlier[method].store(done[-1])
-        return done
+        for method, stored in earlier.items():
+            stored.store(outcomes[method])
+        return [each.trials(track.schema, outcomes[m]) for m, each in engine.identities.items()]
 
 
 class Engine:

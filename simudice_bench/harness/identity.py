@@ -16,7 +16,7 @@ from simudice_bench.harness.file_use import checksums
 from simudice_bench.harness.host import Description
 from simudice_bench.methods.method import Method
 from simudice_bench.methods.user_code import our_folders
-from simudice_bench.results.trials import library_versions
+from simudice_bench.results.trials import MethodTrials, Outcomes, Schema, gather, library_versions
 
 
 class Identity:
@@ -49,6 +49,9 @@ class Identity:
                     f"{self._name}: {file} changed during the run, or differs between machines, "
                     "so its trials would mix two versions. Run it again."
                 )
+
+    def trials(self, schema: Schema, outcomes: Outcomes) -> MethodTrials:
+        return MethodTrials(self._name, schema, self.record, self.inputs, gather(outcomes))
 
     def matches(self, record: dict[str, Any], inputs: dict[str, str]) -> bool:
         """Compare with an earlier run, whose trials may have read files that these have not yet."""

@@ -1,10 +1,8 @@
 """What a results folder already holds of a method, and how a run's trials join it."""
 
 import json
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from simudice_bench.data.draws import Source
@@ -14,12 +12,17 @@ from simudice_bench.harness.identity import Identity
 from simudice_bench.harness.track import Track
 from simudice_bench.methods.method import RENAME, Method
 from simudice_bench.results.folder import Folder
-from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome, TrialKey, gather
+from simudice_bench.results.trials import (
+    DatasetKey,
+    Outcome,
+    Outcomes,
+    TrialKey,
+    all_match,
+    successes,
+)
 from simudice_bench.seeding import stream
 
 TRIALS_PER_REFIT, MAX_REFITS = 3, 8
-Outcomes = dict[TrialKey, Outcome]
-log = logging.getLogger("simudice_bench")
 
 
 class EarlierTrials:
@@ -33,7 +36,6 @@ class EarlierTrials:
         self._track, self._method = track, method
         self._journal = folder.journal_path(schema, method.name)
         self._stored = stored = folder.read(schema, method.name)
-        self._old = stored.outcomes() if stored else {}
         self._kept: Outcomes = {}
         self._journalled: Outcomes = {}
         # Two files of one name in different folders must not replace each other's trials.
@@ -54,7 +56,7 @@ class EarlierTrials:
         versions = {dataset.id: dataset for dataset in sources}  # a file holds one of each id
         others = {
             key: outcome
-            for key, outcome in self._old.items()
+            for key, outcome in (stored.outcomes() if stored else {}).items()
             if (resume or key not in keys)
             and versions.get(key.dataset.id, key.dataset) == key.dataset
         }
@@ -90,17 +92,10 @@ class EarlierTrials:
     def delete_journal(self) -> None:
         self._journal.unlink(missing_ok=True)
 
-    def store(self, new: MethodTrials) -> None:
-        """Write a run's trials with those that are kept. No other is lost, unless it ran again."""
-        old, outcomes = self._old, self._kept | new.outcomes()
-        with self._folder.locked():
-            if old.keys() - outcomes.keys():
-                self._set_aside(new, "are not known to be of this code, data and these versions")
-            elif successes(old).keys() - successes(outcomes).keys():
-                self._set_aside(new, "succeeded where this run's failed")
-            elif self._is_older(new) and not _agree(old, outcomes):
-                self._set_aside(new, "differ from this release's")
-            self._folder.write(replace(new, cells=gather(outcomes)) if self._kept else new)
+    def store(self, outcomes: Outcomes) -> None:
+        """Write a run's trials together with those that are kept."""
+        outcomes = self._kept | outcomes
+        self._folder.replace(self._stored, self._identity.trials(self._track.schema, outcomes))
         if self._journalled.keys() <= successes(outcomes).keys():
             self.delete_journal()
 
@@ -118,7 +113,7 @@ class EarlierTrials:
             return {key: outcome for _, some in run(trials) for key, outcome in some.items()}
 
         # Where two refits differ from each other, the method is random and they can tell nothing.
-        return _agree(first := refit(), old) or not _agree(refit(), first)
+        return all_match(first := refit(), old) or not all_match(refit(), first)
 
     def _read_journal(self) -> Iterator[dict]:
         for line in self._journal.read_bytes().splitlines() if self._journal.exists() else ():
@@ -129,28 +124,3 @@ class EarlierTrials:
                     for dataset, episodes, seed, *outcome in entry["trials"]
                 }
                 yield entry
-
-    def _is_older(self, new: MethodTrials) -> bool:
-        return self._stored is not None and _release(self._stored) != _release(new)
-
-    def _set_aside(self, new: MethodTrials, reason: str) -> None:
-        assert self._stored
-        renamed = replace(self._stored, name=f"{new.name} ({_release(self._stored)})")
-        if self._is_older(new) and not self._folder.read(new.schema, renamed.name):
-            self._folder.write(renamed)
-            place = f"under the name {renamed.name!r}"
-        else:
-            place = f"in the results folder {self._folder.set_aside(self._stored)}"
-        log.warning("%s: the stored trials %s, so they are now %s.", new.name, reason, place)
-
-
-def successes(outcomes: Outcomes) -> Outcomes:
-    return {key: outcome for key, outcome in outcomes.items() if not any(outcome.errors)}
-
-
-def _agree(some: Outcomes, others: Outcomes) -> bool:
-    return all(outcome.matches(others[key]) for key, outcome in some.items())
-
-
-def _release(trials: MethodTrials) -> str | None:
-    return trials.identity["versions"].get("simudice-bench")

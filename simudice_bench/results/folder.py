@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from simudice_bench.errors import BenchError
 from simudice_bench.files import write_atomically
 from simudice_bench.results.file_pairs import current_pair, file_stem, pair_stems, write_pair
 from simudice_bench.results.trial_files import file_texts, read_trials
-from simudice_bench.results.trials import MethodTrials, Schema
+from simudice_bench.results.trials import MethodTrials, Schema, all_match, successes
 
 MARKER = "simudice-bench.txt"
 _MARKER_TEXT = "simudice-bench made this folder, and rewrites the pages in it.\n"
@@ -98,17 +99,27 @@ class Folder:
                 )
         return list(found.values())
 
-    def set_aside(self, trials: MethodTrials) -> Path:
-        """Keep trials that others are about to replace, in a results folder inside this one."""
+    def replace(self, stored: MethodTrials | None, new: MethodTrials) -> None:
+        """Write a method's trials. Those that it had are kept apart, if any would be lost."""
         with self.locked():
-            for number in count(1):
-                spare = Folder(self.path / "replaced" / str(number))
-                record = f"{trials.schema.folder}/{file_stem(trials.name)}.json"
-                if not (spare.path / record).exists():
-                    break
-            spare.claim()
-            spare.write(trials)
-        return spare.path
+            if stored and (reason := _loss(stored, new)):
+                place = self._set_aside(stored, is_older=_release(stored) != _release(new))
+                log.warning(
+                    "%s: the stored trials %s, so they are now %s.", new.name, reason, place
+                )
+            self.write(new)
+
+    def _set_aside(self, trials: MethodTrials, is_older: bool) -> str:
+        renamed = replace(trials, name=f"{trials.name} ({_release(trials)})")
+        if is_older and not self.read(trials.schema, renamed.name):
+            self.write(renamed)
+            return f"under the name {renamed.name!r}"
+        record = f"{trials.schema.folder}/{file_stem(trials.name)}.json"
+        spares = (Folder(self.path / "replaced" / str(number)) for number in count(1))
+        spare = next(each for each in spares if not (each.path / record).exists())
+        spare.claim()
+        spare.write(trials)
+        return f"in the results folder {spare.path}"
 
     def write_derived(self, files: Mapping[str, str | bytes]) -> None:
         """Write the pages, plots and tables, by their paths in the folder.
@@ -129,6 +140,21 @@ class Folder:
                     old.unlink()
             lines = [f"{_checksum(contents[name])} {name}\n" for name in sorted(contents)]
             write_atomically(self.path / MARKER, _MARKER_TEXT + "".join(lines))
+
+
+def _loss(stored: MethodTrials, new: MethodTrials) -> str:
+    old, now = stored.outcomes(), new.outcomes()
+    if old.keys() - now.keys():
+        return "are not known to be of this code, data and these versions"
+    if successes(old).keys() - successes(now).keys():
+        return "succeeded where this run's failed"
+    if _release(stored) != _release(new) and not all_match(old, now):
+        return "differ from this release's"
+    return ""
+
+
+def _release(trials: MethodTrials) -> str | None:
+    return trials.identity["versions"].get("simudice-bench")
 
 
 def _checksum(content: bytes) -> str:

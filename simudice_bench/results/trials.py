@@ -99,6 +99,17 @@ def joined(cells: Iterable[Sequence[np.ndarray]]) -> Outcome:
     return Outcome(*map(np.concatenate, zip(*cells, strict=True)))
 
 
+Outcomes = dict[TrialKey, Outcome]
+
+
+def successes(outcomes: Outcomes) -> Outcomes:
+    return {key: outcome for key, outcome in outcomes.items() if not any(outcome.errors)}
+
+
+def all_match(some: Outcomes, others: Outcomes) -> bool:
+    return all(outcome.matches(others[key]) for key, outcome in some.items())
+
+
 Scope = frozenset[tuple[DatasetKey, int]]  # datasets, each with sizes
 
 
