@@ -1,74 +1,56 @@
-import signal
+import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numba
 import numpy as np
-import pytest
 
 import simudice_bench as sb
-from simudice_bench.compilation import NEWEST_TRIED
 
-SCRIPT = """
-import sys, numpy as np, simudice_bench as sb
-print(round(sb.evaluate(np.zeros(48, int), "cliffwalking").expected_return))
-print("numba.np.linalg" in sys.modules)
-
-@sb.compiled
-def length(vector):
-    return np.linalg.norm(vector)
-
-print(length(np.array([3.0, 4.0])))
+SCORE = """
+import numpy as np, simudice_bench as sb
+print(sb.__file__, round(sb.evaluate(np.zeros(48, int), "cliffwalking").expected_return))
 """
 
 
-def test_cached_kernels_load_without_the_compiler_which_still_works_afterwards():
-    for _ in range(2):  # the first may have to compile
-        printed = subprocess.check_output([sys.executable, "-c", SCRIPT], text=True)
-    assert printed.split() == ["-100", str(numba.version_info.short > NEWEST_TRIED), "5.0"]
+def run(code, folder, **variables):
+    """In `folder`, where Python looks first for what the code imports."""
+    command, env = [sys.executable, "-c", code], os.environ | variables
+    return subprocess.check_output(command, cwd=folder, env=env, text=True)
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX timers")
-def test_ctrl_c_during_a_kernel_is_a_keyboard_interrupt():
+def test_a_compiled_function_is_numbas_own():
     @sb.compiled
-    def slow(steps):
-        value = np.zeros(1)
-        for _ in range(steps):
-            value[0] = np.cos(value[0])
-        return value, value.copy()
+    def reciprocal(x):
+        return 1 / x
 
-    assert slow(steps=1)[1].tolist() == [1]
-    earlier = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
-            while True:
-                slow(5_000_000)
-    finally:
-        signal.signal(signal.SIGVTALRM, earlier)
+    assert type(reciprocal) is type(numba.njit(lambda: 0))
+    assert (reciprocal(4.0), reciprocal(0.0)) == (0.25, np.inf)
 
 
-INTERRUPTED_LOAD = """
-import signal, sys, numpy as np, simudice_bench as sb
-
-def press_ctrl_c(frame, event, _):
-    if frame.f_code.co_name == "_raw_object_cache_getbuffer" and is_loading(frame):
-        sys.setprofile(None)
-        signal.raise_signal(signal.SIGINT)
-
-def is_loading(frame):
-    return frame and (frame.f_code.co_name == "_load_overload" or is_loading(frame.f_back))
-
-sys.setprofile(press_ctrl_c)
-try:
-    sb.evaluate(np.zeros(48, int), "cliffwalking")
-except KeyboardInterrupt:
-    print("stopped", round(sb.evaluate(np.zeros(48, int), "cliffwalking").expected_return))
-"""
+def test_a_second_process_loads_our_kernels_and_compiles_none(tmp_path):
+    variables = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+    first, second = (run(SCORE, tmp_path, **variables) for _ in range(2))
+    assert ("data saved" in first, "data loaded" in first) == (True, False)
+    assert ("data saved" in second, "data loaded" in second) == (False, True)
+    assert second.endswith(" -100\n")
 
 
-@pytest.mark.skipif(numba.version_info.short > NEWEST_TRIED, reason="it loads in its own way")
-def test_ctrl_c_while_a_kernel_loads_is_neither_lost_nor_a_crash():
-    sb.evaluate(np.zeros(48, int), "cliffwalking")  # fills the cache
-    printed = subprocess.check_output([sys.executable, "-c", INTERRUPTED_LOAD], text=True)
-    assert printed == "stopped -100\n"
+def test_a_users_kernel_sees_a_change_in_another_file(tmp_path):
+    kernel = "import simudice_bench as sb\nfrom size import SIZE\n"
+    (tmp_path / "mine.py").write_text(kernel + "@sb.compiled\ndef size():\n    return SIZE\n")
+    for size in "1", "200":
+        (tmp_path / "size.py").write_text(f"SIZE = {size}\n")
+        assert run("import mine; print(mine.size())", tmp_path).strip() == size
+
+
+def test_kernels_work_where_no_cache_folder_can_be_written(tmp_path):
+    # A file stands where each folder would go, since permissions do not stop an administrator.
+    package = tmp_path / "simudice_bench"
+    shutil.copytree(Path(sb.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    (blocked := package / "mdp" / "__pycache__").touch()
+    folders = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(blocked / "cache"))
+    printed = run(SCORE, tmp_path, **folders, NUMBA_DEBUG_CACHE="1")
+    assert printed == f"{package / '__init__.py'} -100\n"
