@@ -28,6 +28,7 @@ from .logs.choice import Choice as Choice
 from .logs.select import select as select
 from .mdp.callables import policy_from_callable as policy_from_callable
 from .mdp.evaluation import Evaluation as Evaluation
+from .mdp.occupancy import action_values as action_values
 from .mdp.occupancy import occupancy as occupancy
 from .mdp.policy import as_policy as as_policy
 from .mdp.policy import greedy_policy as greedy_policy

@@ -35,7 +35,7 @@ class DynaQ:
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
         visited = Visited(data)
         model = visited.model
-        q = replayed(visited, self.alpha, self.gamma, rng)
+        q = replayed(visited.data, self.alpha, self.gamma, rng)
         updates = self.planning_steps * len(data)
         if self.sampling == "all":
             useful = np.count_nonzero(model.counts) / (data.n_states * data.n_actions)

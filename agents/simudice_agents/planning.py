@@ -1,17 +1,16 @@
 """The Q-learning update (the thesis's Eq. 12), applied to real and to simulated transitions."""
 
-import pickle
+from collections.abc import Iterator
 
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.visited import Visited
 from simudice_bench.limits import MAX_PLANNING_STEPS
 
 _HALF = np.uint64(32)
 _LOW_BITS = np.uint64(2**32 - 1)
 UNTUNED = "nothing: the thesis's settings"
-_BLOCK = 256  # draws made ahead of their updates, so that neither waits for the other
+_BLOCK = 16_384  # draws that are made ahead of their updates, and still fit in the cache
 
 
 def check_learning(alpha: float, gamma: float, planning_steps: int = 0) -> None:
@@ -27,13 +26,15 @@ class QTable:
         # A termination leads to one more row, which stays zero.
         self._flat = np.zeros((n_states + 1) * n_actions)
         self.values = self._flat[:-n_actions].reshape(n_states, n_actions)
-        self._settings = np.uint64(n_actions), float(alpha), float(gamma)
+        self._settings = int(n_actions), float(alpha), float(gamma)
 
     def replay(self, data: sb.Dataset, rng: np.random.Generator) -> None:
         """One update for each logged step, in shuffled order."""
         pairs = data.states * data.n_actions + data.actions
-        transitions = self._transitions(pairs, data.next_states, data.terminated, data.rewards)
-        _update(self._flat, transitions, rng.permutation(len(data)).view(np.uint64), self._settings)
+        rewards = data.rewards.copy()  # numba would compile again for a read-only array.
+        transitions = self._transitions(pairs, data.next_states, data.terminated, rewards)
+        order = rng.permutation(len(data)).view(np.uint64)
+        _update(self._flat, *transitions, order, *self._settings)
 
     def plan(
         self,
@@ -50,48 +51,44 @@ class QTable:
         """
         rewards = model.mean_rewards.ravel()[model.pairs]
         transitions = self._transitions(model.pairs, model.next_states, model.terminated, rewards)
-        sampler, seed = outcome_sampler(model, weights), _seed(rng)
-        _plan(self._flat, transitions, sampler, seed, int(updates), self._settings)
-        if tally is not None:
-            _tally(sampler, seed, int(updates), tally)
+        for outcomes in draw_outcomes(model, weights, updates, rng):
+            _update(self._flat, *transitions, outcomes, *self._settings)
+            if tally is not None:
+                np.add.at(tally, outcomes, 1)
 
     def _transitions(
         self, pairs: np.ndarray, next_states: np.ndarray, ended: np.ndarray, rewards: np.ndarray
     ) -> tuple:
         n_states, n_actions = self.values.shape
         next_rows = np.where(ended, n_states, next_states) * n_actions
-        return pairs.view(np.uint64), next_rows.view(np.uint64), rewards.copy()
+        return pairs.view(np.uint64), next_rows.view(np.uint64), rewards
 
 
-def replayed(visited: Visited, alpha: float, gamma: float, rng: np.random.Generator) -> QTable:
-    """A new table after one pass over the data, which is how each of the thesis's agents begins."""
-    data, bits = visited.data, rng.bit_generator
+def replayed(data: sb.Dataset, alpha: float, gamma: float, rng: np.random.Generator) -> QTable:
+    """Pass a new table once over the data, which is how each of the thesis's agents begins."""
     q = QTable(data.n_states, data.n_actions, alpha, gamma)
-
-    def replay() -> tuple:
-        q.replay(data, rng)
-        return q.values.copy(), bits.state
-
-    settings = alpha, gamma, pickle.dumps(bits.state)
-    q.values[:], bits.state = visited.shared("replay", settings, replay)
+    q.replay(data, rng)
     return q
 
 
-def outcome_sampler(model: sb.EmpiricalModel, weights: np.ndarray) -> np.ndarray:
-    """An alias table that draws a pair and its outcome at once."""
+def draw_outcomes(
+    model: sb.EmpiricalModel, weights: np.ndarray, count: int, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Draw pairs by (S, A) `weights`, with an outcome of each. A block overwrites the last one."""
     chances = weights.ravel()[model.pairs] * model.probabilities
-    return _alias_table(chances * (len(chances) / chances.sum()))
-
-
-def _seed(rng: np.random.Generator) -> np.uint64:
-    return np.uint64(rng.bit_generator.random_raw())
+    slots, queue = np.empty((2, len(chances)), np.uint64)
+    _fill_alias_table(chances * (len(chances) / chances.sum()), slots, queue)
+    state, block = rng.bit_generator.random_raw(), np.empty(min(count, _BLOCK), np.uint64)
+    for done in range(0, count, _BLOCK):
+        outcomes = block[: count - done]
+        state = _draw(slots, np.uint64(state), outcomes)
+        yield outcomes
 
 
 @sb.compiled
-def _alias_table(shares: np.ndarray) -> np.ndarray:
-    """Vose's method, for shares of mean 1. A slot packs its alias above its 32-bit threshold."""
+def _fill_alias_table(shares: np.ndarray, slots: np.ndarray, queue: np.ndarray) -> None:
+    """Run Vose's method on shares of mean 1. A slot packs its alias above its 32-bit threshold."""
     n = len(shares)
-    slots, queue = np.empty(n, np.uint64), np.empty(n, np.int64)
     n_small, first_large = 0, n
     for i in range(n):
         slots[i] = np.uint64(i) << _HALF
@@ -105,11 +102,11 @@ def _alias_table(shares: np.ndarray) -> np.ndarray:
         if position >= first_large or first_large == n:
             break
         small, large = queue[position], queue[first_large]
-        slots[small] = (np.uint64(large) << _HALF) | np.uint64(max(shares[small], 0.0) * 2.0**32)
+        threshold = np.uint64(shares[small] * 2.0**32 if shares[small] > 0.0 else 0.0)
+        slots[small] = (large << _HALF) | threshold
         shares[large] -= 1.0 - shares[small]
         if shares[large] < 1.0:
             first_large += 1
-    return slots
 
 
 @sb.compiled
@@ -135,50 +132,30 @@ def _draw(slots: np.ndarray, state: np.uint64, outcomes: np.ndarray) -> np.uint6
 
 
 @sb.compiled
-def _larger(one: float, other: float) -> float:
-    """One instruction, where `max` also looks for NaN."""
-    return other if other > one else one
+def _update(
+    q: np.ndarray,
+    pairs: np.ndarray,
+    next_rows: np.ndarray,
+    rewards: np.ndarray,
+    order: np.ndarray,
+    n_actions: int,
+    alpha: float,
+    gamma: float,
+) -> None:
+    def larger(one: float, other: float) -> float:
+        return other if other > one else one  # `max` would also look for NaN.
 
+    def column(action: int) -> np.uint64:
+        return np.uint64(action if action < n_actions else 0)
 
-@sb.compiled
-def _update(q: np.ndarray, transitions: tuple, order: np.ndarray, settings: tuple) -> None:
-    pairs, next_rows, rewards = transitions
-    n_actions, alpha, gamma = settings
-    # Up to four actions are compared without a loop, which would take a fifth of the time.
-    last = n_actions - np.uint64(1)
-    second, third = min(np.uint64(1), last), min(np.uint64(2), last)
-    fourth = min(np.uint64(3), last)
+    # Up to six actions are compared without a loop, which would take a third of the time.
+    second, third, fourth, fifth, sixth = column(1), column(2), column(3), column(4), column(5)
     for i in order:
         row = next_rows[i]
-        best = _larger(_larger(q[row], q[row + second]), _larger(q[row + third], q[row + fourth]))
-        for action in range(np.uint64(4), n_actions):
-            best = _larger(best, q[row + action])
+        best = larger(larger(q[row], q[row + second]), larger(q[row + third], q[row + fourth]))
+        if n_actions > 4:
+            best = larger(best, larger(q[row + fifth], q[row + sixth]))
+            for action in range(np.uint64(6), np.uint64(n_actions)):
+                best = larger(best, q[row + action])
         pair = pairs[i]
         q[pair] += alpha * (rewards[i] + gamma * best - q[pair])
-
-
-@sb.compiled
-def _plan(
-    q: np.ndarray,
-    transitions: tuple,
-    slots: np.ndarray,
-    state: np.uint64,
-    updates: int,
-    settings: tuple,
-) -> None:
-    block = np.empty(_BLOCK, np.uint64)
-    for done in range(0, updates, _BLOCK):
-        outcomes = block[: min(_BLOCK, updates - done)]
-        state = _draw(slots, state, outcomes)
-        _update(q, transitions, outcomes, settings)
-
-
-@sb.compiled
-def _tally(slots: np.ndarray, state: np.uint64, updates: int, counts: np.ndarray) -> None:
-    """Count the draws that `_plan` makes from the same state, which keeps its own loop bare."""
-    block = np.empty(_BLOCK, np.uint64)
-    for done in range(0, updates, _BLOCK):
-        outcomes = block[: min(_BLOCK, updates - done)]
-        state = _draw(slots, state, outcomes)
-        for outcome in outcomes:
-            counts[outcome] += 1

@@ -29,5 +29,5 @@ class QLearning:
 
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
         visited = Visited(data)
-        q = replayed(visited, self.alpha, self.gamma, rng)
+        q = replayed(visited.data, self.alpha, self.gamma, rng)
         return visited.policy(sb.greedy_policy(q.values), unseen=None)

@@ -17,7 +17,6 @@ planning draws from, and C, stay those of the real data.
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -61,11 +60,10 @@ class SimuDICE:
 
     def q_values(self, visited: Visited, rng: np.random.Generator) -> np.ndarray:
         data, model = visited.data, visited.model
-        q = replayed(visited, self.alpha, self.gamma, rng)
+        q = replayed(data, self.alpha, self.gamma, rng)
         seen = np.flatnonzero(model.counts)
         confidence = model.counts.ravel()[seen] / len(data)
-        count = partial(discounted_frequencies, data, self.gamma)
-        dice_model, frequencies = model, visited.shared("frequencies", self.gamma, count)
+        dice_model, frequencies = model, discounted_frequencies(data, self.gamma)
         simulated = np.zeros_like(model.outcome_counts) if self.augment else None
         weights = np.zeros(model.counts.size)
         share, extra = divmod(self.planning_steps * len(data), self.iterations)

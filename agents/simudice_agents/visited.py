@@ -8,9 +8,7 @@ size of the table. In a state without data it acts by one of these rules, named 
     "harmless"   every action alike, except those whose logged rewards are clearly below average
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from functools import cached_property
 
 import numpy as np
 
@@ -19,9 +17,6 @@ import simudice_bench as sb
 UNSEEN = ("uniform", "frequent", "commonest", "harmless")
 CLEARLY = 3  # standard errors
 _BLOCK = 64  # rows
-
-Result = TypeVar("Result")
-_work: WeakKeyDictionary[sb.Dataset, dict[str, tuple[Any, Any]]] = WeakKeyDictionary()
 
 
 def check_unseen(unseen: str) -> None:
@@ -34,21 +29,10 @@ class Visited:
     def __init__(self, data: sb.Dataset) -> None:
         self.data, self._states = sb.compact(data)
         self._shape = data.n_states, data.n_actions
-        self._work = _work.setdefault(data, {})
 
-    @property
+    @cached_property
     def model(self) -> sb.EmpiricalModel:
-        return self.shared("model", None, lambda: sb.empirical_model(self.data))
-
-    def shared(self, name: str, settings: Any, compute: Callable[[], Result]) -> Result:
-        """Work that the next agent to fit this dataset reuses, if its `settings` are the same.
-
-        Nobody may alter the result, which must not hold the dataset: that would keep it alive.
-        """
-        done = self._work.get(name)
-        if done is None or done[0] != settings:
-            done = self._work[name] = settings, compute()
-        return done[1]
+        return sb.empirical_model(self.data)
 
     def policy(self, learned: np.ndarray, unseen: str | None = "uniform") -> np.ndarray:
         """The whole table's policy: `learned` where the data has an action, else by `unseen`.

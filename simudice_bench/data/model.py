@@ -1,6 +1,6 @@
 """The maximum-likelihood model of a dataset.
 
-benchmarks/speed/library_speed.py times the kernels here against `np.unique`.
+benchmarks/speed/library_speed.py times the hash table here against `np.unique`.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 
 from simudice_bench.compilation import compiled
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.mdp.chain import group_by
 from simudice_bench.mdp.table import Table
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
@@ -30,74 +31,73 @@ class EmpiricalModel(Table):
 def empirical_model(data: Dataset) -> EmpiricalModel:
     """Count a dataset's transitions, in time linear in its steps."""
     n_pairs, width = data.n_states * data.n_actions, 2 * data.n_states
-    columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
-    room = min(len(data), 2 * n_pairs)
-    while not (tally := _tally(columns, data.n_actions, width, room))[0]:
-        room *= 8
-    _, keys, hits, rewards = tally
-    counts, offsets, order = _group(keys // width, hits, n_pairs)
-    pairs, targets = np.divmod(keys[order], width)
+    keys, hits, rewards = _count_outcomes(data, min(len(data), 2 * n_pairs))
+    pairs = keys // width
+    offsets, order = group_by(pairs, n_pairs)
+    counts = np.bincount(pairs, hits, n_pairs).astype(np.int64)
+    targets, hits = (keys - pairs * width)[order], hits[order]
     return EmpiricalModel(
         n_states=data.n_states,
         n_actions=data.n_actions,
         start=np.bincount(data.initial_states, minlength=data.n_states) / data.n_episodes,
         offsets=offsets,
         next_states=targets >> 1,
-        probabilities=hits[order] / counts[pairs],
+        probabilities=hits / counts[pairs[order]],
         rewards=rewards[order],
         terminated=(targets & 1) == 1,
         counts=counts.reshape(data.n_states, data.n_actions),
-        outcome_counts=hits[order],
+        outcome_counts=hits,
     )
 
 
-@compiled
-def _tally(columns: tuple, n_actions: int, width: int, room: int) -> tuple:
-    """Whether the outcomes fit in `room`, and their keys, counts and mean rewards.
+def _count_outcomes(data: Dataset, room: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Find each outcome's key, count and mean reward. `room` is a guess at how many there are."""
+    bits = (2 * room - 1).bit_length()
+    slots = np.zeros(1 << bits, np.uint32)
+    outcomes, sums = np.zeros((2, room), np.int64), np.zeros((2, room))
+    columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
+    used = _tally(*columns, data.n_states, data.n_actions, bits, slots, outcomes, sums)
+    if used > room:
+        return _count_outcomes(data, 8 * room)
+    hits = outcomes[1, :used]
+    return outcomes[0, :used], hits, sums[0, :used] + sums[1, :used] / hits
 
-    A key is `pair * width + 2 * next_state + terminated`. A hash table finds it, so the steps are
+
+@compiled
+def _tally(
+    states: np.ndarray,
+    actions: np.ndarray,
+    rewards: np.ndarray,
+    next_states: np.ndarray,
+    terminated: np.ndarray,
+    n_states: int,
+    n_actions: int,
+    bits: int,
+    slots: np.ndarray,
+    outcomes: np.ndarray,
+    sums: np.ndarray,
+) -> int:
+    """Fill `outcomes` and `sums`; return the number of outcomes, or too many if they do not fit.
+
+    A key is `2 * (pair * S + next_state) + terminated`. A hash table finds it, so the steps are
     read once and in order; sorting them is several times slower once they outgrow the cache.
     """
-    states, actions, rewards, next_states, terminated = columns
-    bits = 1
-    while 1 << bits < 2 * room:
-        bits += 1
-    slots, mask = np.zeros(1 << bits, np.int32), np.uint64((1 << bits) - 1)
-    keys, hits = np.empty(room, np.int64), np.zeros(room, np.int64)
-    means, drifts = np.empty(room), np.zeros(room)
-    used = 0
+    keys, hits, first_rewards, drifts = outcomes[0], outcomes[1], sums[0], sums[1]
+    mask, used = np.uint64(len(slots) - 1), 0
     for i in range(len(states)):
-        key = (states[i] * n_actions + actions[i]) * width + 2 * next_states[i] + terminated[i]
+        key = 2 * ((states[i] * n_actions + actions[i]) * n_states + next_states[i]) + terminated[i]
         # Two rounds, since one leaves the evenly spaced keys of a grid world in long runs.
         mixed = np.uint64(key) * _GOLDEN
         slot = ((mixed ^ (mixed >> np.uint64(32))) * _GOLDEN) >> np.uint64(64 - bits)
         while slots[slot] and keys[np.uint32(slots[slot] - 1)] != key:
             slot = (slot + np.uint64(1)) & mask
         if not slots[slot]:
-            if used == room:
-                return False, keys, hits, means
-            keys[used], means[used] = key, rewards[i]
+            if used == len(keys):
+                return used + 1
+            keys[used], first_rewards[used] = key, rewards[i]
             used += 1
             slots[slot] = used
         own = np.uint32(slots[slot] - 1)
         hits[own] += 1
-        drifts[own] += rewards[i] - means[own]  # so that a constant reward keeps its last bit
-    for k in range(used):
-        means[k] += drifts[k] / hits[k]
-    return True, keys[:used], hits[:used], means[:used]
-
-
-@compiled
-def _group(pairs: np.ndarray, hits: np.ndarray, n_pairs: int) -> tuple:
-    """Each pair's visits, and the offsets and order that group the outcomes by pair, stably."""
-    counts, offsets = np.zeros(n_pairs, np.int64), np.zeros(n_pairs + 2, np.int64)
-    for k in range(len(pairs)):
-        counts[pairs[k]] += hits[k]
-        offsets[pairs[k] + 2] += 1
-    for pair in range(n_pairs):
-        offsets[pair + 2] += offsets[pair + 1]
-    order = np.empty(len(pairs), np.int64)
-    for k in range(len(pairs)):
-        order[offsets[pairs[k] + 1]] = k
-        offsets[pairs[k] + 1] += 1
-    return counts, offsets[:-1], order
+        drifts[own] += rewards[i] - first_rewards[own]  # A constant reward keeps its last bit.
+    return used

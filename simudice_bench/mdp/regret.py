@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from simudice_bench.mdp.dynamic_programming import NEGLIGIBLE
+from simudice_bench.mdp.chain import policy_chain, propagate
 from simudice_bench.mdp.table import Table
 from simudice_bench.mdp.task import Task
 
@@ -41,7 +41,7 @@ def split_regret(task: Task, policy: np.ndarray, model: Table | None = None) -> 
     by_cause = np.zeros((table.n_states, len(CAUSES)))
     values = np.zeros(table.n_states)
     data_plans = None if model is None else _plans(model)
-    for step, mass in _masses_backwards(task, policy, moves):
+    for step, mass in _masses_backwards(task, policy):
         q = table.worth(step) * table.mean_rewards + (moves @ values).reshape(uses.shape)
         values = q.max(axis=1)
         gaps = values[:, None] - q
@@ -67,13 +67,9 @@ def visit_probabilities(task: Task, policy: np.ndarray, states: np.ndarray) -> n
     Each state needs a pass of its own, so on a large task those late in the list get NaN.
     """
     table, shown = task.table, _shown_states(task)
-    arrivals = _moves(table).T.tocsr()
 
     def chain_at(step: int) -> csr_array:
-        chances = _at_step(policy, step)[shown].ravel()
-        taken = np.flatnonzero(chances)
-        shape = len(chances), table.n_states
-        return arrivals @ csr_array((chances[taken], (taken, taken // table.n_actions)), shape)
+        return policy_chain(table, _at_step(policy, step)[shown]).matrix().tocsr()
 
     chain = chain_at(0)
     work = task.horizon * (chain.nnz + table.n_states)
@@ -119,26 +115,23 @@ def _plans(model: Table) -> Iterator[np.ndarray]:
         values = np.where(tried.any(axis=1), q.max(axis=1), unknown)
 
 
-def _masses_backwards(
-    task: Task, policy: np.ndarray, moves: csr_array
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Each step's (states,) probabilities, last step first.
+def _masses_backwards(task: Task, policy: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each step's (states,) probabilities, last step first.
 
     They are computed twice, in stretches, so that memory grows as the root of the horizon.
     """
-    shown, arrivals = _shown_states(task), moves.T
 
-    def stretch(first: int, mass: np.ndarray) -> list[np.ndarray]:
-        masses = [mass]
-        for step in range(first, min(first + length, task.horizon)):
-            after = arrivals @ (masses[-1][:, None] * _at_step(policy, step)[shown]).ravel()
-            masses.append(np.where(after < NEGLIGIBLE, 0, after))
+    def stretch(first: int, mass: np.ndarray) -> np.ndarray:
+        masses = np.zeros((min(length, task.horizon - first) + 1, len(mass)))
+        masses[0] = mass
+        policies = policy[None] if policy.ndim == 2 else policy[first : first + length]
+        propagate(task.table, task.hidden(policies), 1.0, masses)
         return masses
 
     length = math.isqrt(task.horizon) + 1
     openings = {0: task.table.start}
     for first in range(length, task.horizon, length):
-        openings[first] = stretch(first - length, openings[first - length])[-1]
+        openings[first] = stretch(first - length, openings[first - length])[-1].copy()
     for first, mass in reversed(openings.items()):
         yield from reversed(list(enumerate(stretch(first, mass)[:-1], first)))
 

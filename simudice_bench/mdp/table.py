@@ -43,6 +43,12 @@ class Table:
         indices = self.offsets.view(np.uint64), targets.view(np.uint64)
         return *indices, self.probabilities, self.rewards
 
+    @cached_property
+    def exits(self) -> np.ndarray:
+        """The targets of `kernel_rows` that are terminations, in order and without repeats."""
+        ending = np.flatnonzero(np.bincount(self.next_states[self.terminated]))
+        return (self.n_states + ending).view(np.uint64)
+
     def with_outcomes(self, **changes: np.ndarray) -> Self:
         """`replace`, for changes that leave each pair as many outcomes as it has."""
         changed = replace(self, **changes)  # type: ignore[arg-type]

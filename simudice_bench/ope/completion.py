@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from simudice_bench.ope.chain import Chain
+from simudice_bench.ope.flow import Flow
 from simudice_bench.ope.problem import Problem, shared
 
 
 @shared
-def completed_chain(problem: Problem) -> Chain:
-    """The policy's chain in a model that it cannot leave.
+def completed_flow(problem: Problem) -> Flow:
+    """The policy's flow in a model that it cannot leave.
 
     An unseen action stands for one of the state's seen ones, and rather for a rare one. A step to
     a state in which no action was seen stays where it is.
     """
     model, policy = problem.model, problem.policy
     if not problem.departures.any():
-        return problem.chain
+        return problem.flow
     seen = model.seen
     rarity = seen / np.maximum(model.counts, 1)
     totals = rarity.sum(axis=1)
@@ -24,7 +24,7 @@ def completed_chain(problem: Problem) -> Chain:
     targets = np.where(
         totals[model.next_states] > 0, model.next_states, model.pairs // model.n_actions
     )
-    return Chain(model.with_outcomes(next_states=targets), policy, problem.discounting)
+    return Flow(model.with_outcomes(next_states=targets), policy, problem.discounting)
 
 
 @shared

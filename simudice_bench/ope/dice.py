@@ -79,15 +79,15 @@ def _solve(problem: Problem, norm: str | None, **interval: Any) -> Estimate:
 
 def covered_masses(problem: Problem) -> Iterator[np.ndarray]:
     """For each layer, (V, A) the mass to come from each seen pair before any unseen one."""
-    chain, remaining = problem.chain, problem.discounting.remaining
+    flow, remaining = problem.flow, problem.discounting.remaining
     lost = _lost_masses(problem)
     for layer in range(problem.discounting.layers):
-        yield (remaining[layer] - chain.onward(lost[layer + 1])) * problem.model.seen
+        yield (remaining[layer] - flow.onward(lost[layer + 1])) * problem.model.seen
 
 
 @shared
 def _lost_masses(problem: Problem) -> np.ndarray:
-    return problem.chain.values_of(problem.leaving * problem.discounting.remaining[:-1, None])
+    return problem.flow.values_of(problem.leaving * problem.discounting.remaining[:-1, None])
 
 
 @shared
@@ -97,14 +97,14 @@ def _restored(problem: Problem, norm: str) -> np.ndarray:
     It starts at each pair in proportion to `norm` times the covered mass to come from there, which
     is never negative, so zeta >= 0 holds by itself.
     """
-    chain, model, discounting = problem.chain, problem.model, problem.discounting
+    flow, model, discounting = problem.flow, problem.model, problem.discounting
     seen, layers = model.seen, discounting.layers
     arrivals, starts, mass = np.zeros((layers + 1, model.n_states)), np.zeros(seen.shape), 0.0
     for layer, covered in enumerate(covered_masses(problem)):
         fresh = getattr(model, norm) * covered
         starts, mass = starts + fresh, mass + np.vdot(fresh, covered)
-        arrivals[layer + 1] = chain.arrivals(fresh)
-    return (starts + chain.by_pair(chain.visits_from(arrivals)).clip(min=0) * seen) / mass
+        arrivals[layer + 1] = flow.arrivals(fresh)
+    return (starts + flow.by_pair(flow.visits_from(arrivals)).clip(min=0) * seen) / mass
 
 
 def dualdice_minimax(
@@ -166,5 +166,5 @@ def _minimax_ratios(
         here = replace(model, start=start)
         saddle = Descent(here, frequencies, policy, 0.0, rng, p, True).run(passes, tolerance)
         ratios, error_bound = ratios + saddle.ratios, error_bound + reach[step] * saddle.error_bound
-        start = problem.chain.arrivals(saddle.ratios * frequencies)
+        start = problem.flow.arrivals(saddle.ratios * frequencies)
     return ratios / discounting.total, error_bound

@@ -7,8 +7,8 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.ope.answers import answer, effective_sample_size
-from simudice_bench.ope.chain import Chain
-from simudice_bench.ope.completion import completed_chain
+from simudice_bench.ope.completion import completed_flow
+from simudice_bench.ope.flow import Flow
 from simudice_bench.ope.importance import ordinary_weights
 from simudice_bench.ope.problem import Problem
 from simudice_bench.ope.result import Estimate
@@ -31,7 +31,7 @@ def model_based(
 ) -> Estimate:
     """The policy's return in the data's model, where rare actions stand in for unseen ones."""
     problem = Problem(model_based, data, policy, gamma, horizon)
-    value = completed_chain(problem).expected_return / problem.discounting.total
+    value = completed_flow(problem).expected_return / problem.discounting.total
     return answer(problem, value, raw=problem.raw_value)
 
 
@@ -52,24 +52,24 @@ def doubly_robust(
     weights, data = ordinary_weights(problem, behavior), problem.data
     differences, direct = data.rewards.copy(), np.zeros(len(data))
     for rows, others in problem.tally.folds:
-        chain = replace(problem.chain, model=others)
-        differences[rows] += _value_changes(problem, chain, rows)
+        flow = replace(problem.flow, model=others)
+        differences[rows] += _value_changes(problem, flow, rows)
         firsts = rows[data.steps[rows] == 0]
-        direct[firsts] = chain.values[0, data.states[firsts]]
+        direct[firsts] = flow.values[0, data.states[firsts]]
     with np.errstate(over="ignore", invalid="ignore"):  # `answer` refuses the result
         terms = direct / (data.n_episodes * problem.discounting.total) + weights * differences
         value, size = float(terms.sum()), effective_sample_size(weights)
     return answer(problem, value, sample_size=size, _terms=terms)
 
 
-def _value_changes(problem: Problem, chain: Chain, rows: np.ndarray) -> np.ndarray:
+def _value_changes(problem: Problem, flow: Flow, rows: np.ndarray) -> np.ndarray:
     """gamma V(s') - Q(s, a) at `rows` of the data, which are in the order of their steps."""
     data, pairs = problem.data, problem.tally.pairs[rows]
     layers = problem.discounting.layer(data.steps[rows])
-    following = chain.values.ravel()[(layers + 1) * data.n_states + data.next_states[rows]]
+    following = flow.values.ravel()[(layers + 1) * data.n_states + data.next_states[rows]]
     changes = problem.gamma * following * ~data.terminated[rows]
     bounds = np.searchsorted(layers, np.arange(layers[-1] + 2))
     for layer in range(len(bounds) - 1):
         span = slice(bounds[layer], bounds[layer + 1])
-        changes[span] -= chain.q(layer).ravel()[pairs[span]]
+        changes[span] -= flow.q(layer).ravel()[pairs[span]]
     return changes

@@ -6,7 +6,7 @@ import numpy as np
 
 from simudice_bench.errors import BenchError, check_number
 from simudice_bench.ope import posterior
-from simudice_bench.ope.completion import completed_chain
+from simudice_bench.ope.completion import completed_flow
 from simudice_bench.ope.problem import Problem
 from simudice_bench.ope.reweighting import reweighted_returns
 from simudice_bench.seeding import stream
@@ -39,7 +39,7 @@ def model_interval(
     z, tally, centre = normal_quantile(level), problem.tally, slope.expected_return
     doubts = np.zeros((3, 2))
     if method == "coindice":
-        doubts[0] = abs(reweighted_returns(tally, completed_chain(problem), z) - centre)
+        doubts[0] = abs(reweighted_returns(tally, completed_flow(problem), z) - centre)
     else:
         doubts[0] = z * posterior.deviation(tally, slope)
     if widen:

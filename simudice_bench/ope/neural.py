@@ -118,7 +118,7 @@ def _answer(problem: Problem, layers: Iterable[tuple[np.ndarray, np.ndarray | fl
         ratios += layer
         ended += layer * discounting.remaining[time]
         occupancy = layer * model.counts / len(data)
-        onward = problem.chain.arrivals(occupancy)
+        onward = problem.flow.arrivals(occupancy)
         arriving = inflow if problem.horizon else inflow + onward
         due = arriving[:, None] * problem.policy[min(time, len(problem.policy) - 1)] * model.seen
         inflow, gap = onward, gap + np.abs(occupancy - due - added).sum()

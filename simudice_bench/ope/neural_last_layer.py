@@ -46,7 +46,7 @@ class LastLayer:
         return self.roots * (self.basis @ (self.from_units @ units))
 
 
-class Flow:
+class NetworkFlow:
     """The policy's flow through the empirical model, as far as the networks can express it."""
 
     def __init__(self, problem: Problem, hidden: np.ndarray, generalise: bool) -> None:
@@ -62,7 +62,7 @@ class Flow:
                 arriving = self._steady(start, source)
             occupancy, added = self._step(arriving, time, source)
             yield occupancy, added
-            arriving = problem.chain.arrivals(occupancy)
+            arriving = problem.flow.arrivals(occupancy)
 
     def mass(self, layers: Iterable[Layer]) -> float:
         """The total, with the steps that are left after each termination."""
@@ -88,14 +88,14 @@ class Flow:
 
     def _steady(self, start: np.ndarray, source: np.ndarray | float) -> np.ndarray:
         """(V,) the visits that reproduce themselves. The flow's check reports a failed solve."""
-        chain, shape = self.problem.chain, (len(start), len(start))
+        flow, shape = self.problem.flow, (len(start), len(start))
 
         def onward(visits: np.ndarray, source: np.ndarray | float = 0.0) -> np.ndarray:
-            return chain.arrivals(self._step(visits, 0, source)[0])
+            return flow.arrivals(self._step(visits, 0, source)[0])
 
         system = LinearOperator(shape, lambda visits: visits - onward(visits), dtype=float)
         # The table's solver only preconditions: it saves steps, and does not move the solution.
-        guide = LinearOperator(shape, lambda rest: chain.visits_from(rest[None])[0], dtype=float)
+        guide = LinearOperator(shape, lambda rest: flow.visits_from(rest[None])[0], dtype=float)
         inflow = start + onward(0 * start, source)
         return gmres(system, inflow, rtol=1e-10, restart=SOLVER_STEPS, maxiter=3, M=guide)[0]
 
@@ -111,7 +111,7 @@ def solve_ratios(
     """For each time, (V, A) its part of the ratios, and the occupancy added to the flow."""
     model = problem.model
     width = width or min(WIDEST, int(1.25 * model.seen.sum(axis=0).max()) + SPARE_UNITS)
-    flow = Flow(problem, _hidden_units(problem, inputs, width, device), generalise)
+    flow = NetworkFlow(problem, _hidden_units(problem, inputs, width, device), generalise)
     start = model.start / problem.discounting.total
     sources: Iterable[np.ndarray | float] = repeat(0.0)
     if best:  # lambda puts back the lost mass, in the places where `bestdice` does

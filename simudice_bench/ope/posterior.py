@@ -10,8 +10,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from simudice_bench.ope.chain import Chain
-from simudice_bench.ope.completion import completed_chain, possible_returns
+from simudice_bench.ope.completion import completed_flow, possible_returns
+from simudice_bench.ope.flow import Flow
 from simudice_bench.ope.problem import Problem, shared
 from simudice_bench.ope.tally import Tally
 
@@ -45,33 +45,33 @@ class Sensitivity:
 
 @shared
 def sensitivity_of(problem: Problem) -> Sensitivity:
-    chain, model = completed_chain(problem), problem.model
-    centre = chain.expected_return
-    values = chain.values[:, model.seen.any(axis=1)]
+    flow, model = completed_flow(problem), problem.model
+    centre = flow.expected_return
+    values = flow.values[:, model.seen.any(axis=1)]
     ends = np.array([values.min(axis=1), values.max(axis=1)])
-    raw, departures = problem.chain.expected_return, problem.departures.sum(axis=1)
+    raw, departures = problem.flow.expected_return, problem.departures.sum(axis=1)
     gaps = ((raw + possible_returns(problem) @ departures - centre) * [-1, 1]).clip(min=0)
     to_worst_state = centre - raw - ends[0, :-1] @ departures
     return Sensitivity(
         expected_return=centre,
-        starts=chain.values[0],
-        visits=chain.occupancy.ravel(),
-        outcomes=chain.slopes,
-        extremes=_extremes(problem, chain, ends[:, 1:]),
+        starts=flow.values[0],
+        visits=flow.occupancy.ravel(),
+        outcomes=flow.slopes,
+        extremes=_extremes(problem, flow, ends[:, 1:]),
         start_extremes=ends[:, 0],
         gaps=gaps,
         likely_gaps=_likely_gaps(problem, gaps, to_worst_state),
     )
 
 
-def _extremes(problem: Problem, chain: Chain, values: np.ndarray) -> np.ndarray:
+def _extremes(problem: Problem, flow: Flow, values: np.ndarray) -> np.ndarray:
     going, ending = problem.tally.possible_rewards
     worst, best = targets = going[:, None] + problem.gamma * values
     if problem.model.terminated.all():
         targets[:] = ending[:, None]
     elif problem.model.terminated.any() or problem.tally.reward_range == (0, 0):
         targets = np.array([np.minimum(worst, ending[0]), np.maximum(best, ending[1])])
-    return np.array([chain.by_pair(chain.visits * each[:, None]).ravel() for each in targets])
+    return np.array([flow.by_pair(flow.visits * each[:, None]).ravel() for each in targets])
 
 
 def _likely_gaps(problem: Problem, gaps: np.ndarray, to_worst_state: float) -> np.ndarray:
@@ -79,7 +79,7 @@ def _likely_gaps(problem: Problem, gaps: np.ndarray, to_worst_state: float) -> n
     if not departures.any() or problem.tally.reward_range == (0, 0):
         return gaps  # any reward lies in what was not seen
     # Where chance alone hid pairs, the policy also meets pairs that were seen just once.
-    unseen, once = departures.sum(), problem.chain.occupancy.clip(min=0)[counts == 1].sum()
+    unseen, once = departures.sum(), problem.flow.occupancy.clip(min=0)[counts == 1].sum()
     doubt = max(problem.uncovered, unseen / (unseen + once))
     # An action never tried, where all the others were tried often, was probably avoided.
     rarest = np.where(counts, counts, np.inf).min(axis=1)

@@ -8,8 +8,8 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.errors import BenchError
-from simudice_bench.ope.chain import Chain
 from simudice_bench.ope.discounting import Discounting
+from simudice_bench.ope.flow import Flow
 from simudice_bench.ope.tally import tally_of
 
 NEGLIGIBLE_MASS = 1e-9
@@ -58,8 +58,8 @@ class Problem:
 
     @property
     @shared
-    def chain(self) -> Chain:
-        return Chain(self.model, self.policy, self.discounting)
+    def flow(self) -> Flow:
+        return Flow(self.model, self.policy, self.discounting)
 
     def shares_data_with(self, other: "Problem") -> bool:
         """Whether the two differ in nothing but their policies and estimators."""
@@ -80,13 +80,13 @@ class Problem:
     @shared
     def leaving(self) -> np.ndarray:
         """(1, V) or (H, V) the chance that the policy takes an unseen action in each state."""
-        return self.chain.by_state(1.0 * ~self.model.seen)
+        return self.flow.by_state(1.0 * ~self.model.seen)
 
     @property
     @shared
     def departures(self) -> np.ndarray:
         """(T, V) the discounted chance that the policy first takes an unseen pair there."""
-        return (self.chain.visits * self.leaving).clip(min=0)
+        return (self.flow.visits * self.leaving).clip(min=0)
 
     @property
     @shared
@@ -99,7 +99,7 @@ class Problem:
     @shared
     def occupancy(self) -> np.ndarray:
         """(V, A) each seen pair's share of the discounted steps, in the empirical model."""
-        return self.chain.occupancy.clip(min=0) * self.model.seen / self.discounting.total
+        return self.flow.occupancy.clip(min=0) * self.model.seen / self.discounting.total
 
     @property
     @shared

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from simudice_bench.ope.chain import Chain
+from simudice_bench.ope.flow import Flow
 from simudice_bench.ope.tally import Tally
 
 MAX_ROUNDS = 30
@@ -18,27 +18,27 @@ ARRIVED = 1e-10  # weights that move less are those that were just tried
 LIGHTEST = 1e-6  # so that no pair loses all of its outcomes
 
 
-def reweighted_returns(tally: Tally, chain: Chain, z: float) -> np.ndarray:
-    """(2,) the lowest and the highest return of `chain`, whose model has the tally's outcomes."""
-    return np.array([_climb(tally, chain, z, sign) for sign in (-1, 1)])
+def reweighted_returns(tally: Tally, flow: Flow, z: float) -> np.ndarray:
+    """(2,) the lowest and the highest return of `flow`, whose model has the tally's outcomes."""
+    return np.array([_climb(tally, flow, z, sign) for sign in (-1, 1)])
 
 
-def _climb(tally: Tally, chain: Chain, radius: float, sign: int) -> float:
+def _climb(tally: Tally, flow: Flow, radius: float, sign: int) -> float:
     """Frank-Wolfe: move to the point of the ball that the slope favours, while that gains."""
     starts = np.bincount(tally.data.initial_states, minlength=tally.model.n_states)
     counts = np.append(tally.kinds[2], starts)
-    weights, centre = np.ones(len(counts)), chain.expected_return
+    weights, centre = np.ones(len(counts)), flow.expected_return
     gain, stride, goal = 0.0, 1.0, None
     for _ in range(MAX_ROUNDS):
         if goal is None:
-            goal = _furthest(sign * _slopes(tally, chain, weights * counts), counts, radius)
+            goal = _furthest(sign * _slopes(tally, flow, weights * counts), counts, radius)
         if abs(goal - weights).max() <= ARRIVED:
             break
         tried = weights + stride * (goal - weights)
-        moved = _reweighted(tally, chain, tried * counts)
+        moved = _reweighted(tally, flow, tried * counts)
         change = sign * (moved.expected_return - centre) - gain
         if change > 0:
-            chain, weights, gain, goal = moved, tried, gain + change, None
+            flow, weights, gain, goal = moved, tried, gain + change, None
         else:
             stride /= 2
         if abs(change) <= SETTLED * gain + 1e-12 * abs(centre):
@@ -57,18 +57,18 @@ def _furthest(slopes: np.ndarray, counts: np.ndarray, radius: float) -> np.ndarr
     return 1 + changes
 
 
-def _slopes(tally: Tally, chain: Chain, masses: np.ndarray) -> np.ndarray:
+def _slopes(tally: Tally, flow: Flow, masses: np.ndarray) -> np.ndarray:
     """By the weight of one step of each kind, then of one start in each state."""
-    model, (outcomes, rewards, _) = chain.model, tally.kinds
+    model, (outcomes, rewards, _) = flow.model, tally.kinds
     pairs, steps, starts = model.pairs[outcomes], masses[: len(outcomes)], masses[len(outcomes) :]
-    own = chain.slopes - model.expectation(chain.slopes).ravel()[model.pairs]
-    noise = chain.occupancy.ravel()[pairs] * (rewards - model.rewards[outcomes])
+    own = flow.slopes - model.expectation(flow.slopes).ravel()[model.pairs]
+    noise = flow.occupancy.ravel()[pairs] * (rewards - model.rewards[outcomes])
     by_step = (own[outcomes] + noise) / np.bincount(pairs, steps)[pairs]
-    return np.append(by_step, (chain.values[0] - model.start @ chain.values[0]) / starts.sum())
+    return np.append(by_step, (flow.values[0] - model.start @ flow.values[0]) / starts.sum())
 
 
-def _reweighted(tally: Tally, chain: Chain, masses: np.ndarray) -> Chain:
-    model, (outcomes, rewards, _) = chain.model, tally.kinds
+def _reweighted(tally: Tally, flow: Flow, masses: np.ndarray) -> Flow:
+    model, (outcomes, rewards, _) = flow.model, tally.kinds
     steps, starts = masses[: len(outcomes)], masses[len(outcomes) :]
     hits = np.bincount(outcomes, steps)
     model = model.with_outcomes(
@@ -76,4 +76,4 @@ def _reweighted(tally: Tally, chain: Chain, masses: np.ndarray) -> Chain:
         probabilities=hits / np.bincount(model.pairs, hits)[model.pairs],
         rewards=np.bincount(outcomes, steps * rewards) / hits,
     )
-    return replace(chain, model=model)
+    return replace(flow, model=model)

@@ -13,16 +13,12 @@ from typing import Any
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
+from simudice_bench.mdp.chain import Chain, policy_chain
+from simudice_bench.mdp.solver import SingularError
 from simudice_bench.ope.answers import normalised, weighted_answer
+from simudice_bench.ope.least_squares import ROUNDING, solve_least_squares, solve_nonnegative
 from simudice_bench.ope.problem import Problem
 from simudice_bench.ope.result import Estimate
-from simudice_bench.ope.sparse_solvers import (
-    ROUNDING,
-    Links,
-    SingularError,
-    solve_least_squares,
-    solve_nonnegative,
-)
 
 
 def dualdice_state(
@@ -39,15 +35,15 @@ def dualdice_state(
     residuals solve the flow equations. The value is self-normalised.
     """
     problem = Problem(dualdice_state, data, policy, gamma, horizon, behavior=behavior)
-    flow, caveats = _Flow(problem, behavior, np.ones(len(data))), []
+    weighted, caveats = _WeightedSteps(problem, behavior, np.ones(len(data))), []
     try:
-        visits = flow.chain.visits
+        visits = weighted.flow.visits
     except SingularError:
-        visits = solve_least_squares(flow.links, problem.model.start)[None]
+        visits = solve_least_squares(weighted.chain, problem.model.start)[None]
         caveats.append("The objective has no unique minimum: these are least-squares ratios.")
-    if visits[:, flow.seen].min() < -ROUNDING * abs(visits).max():
+    if visits[:, weighted.seen].min() < -ROUNDING * abs(visits).max():
         caveats.append("Some ratios are negative: the data is too thin for state ratios.")
-    weights, mass = flow.weigh(visits)
+    weights, mass = weighted.weigh(visits)
     return weighted_answer(problem, weights, mass=mass, normalise=True, caveats=caveats)
 
 
@@ -68,18 +64,18 @@ def stationary_ratios(
     problem = Problem(stationary_ratios, data, policy, gamma, horizon, behavior=behavior)
     # The lower bound keeps a seen state's frequency above zero where gamma^step underflows.
     discounts = np.maximum(problem.gamma ** np.arange(data.episode_lengths.max()), 1e-200)
-    flow = _Flow(problem, behavior, discounts[problem.data.steps])
+    weighted = _WeightedSteps(problem, behavior, discounts[problem.data.steps])
     if problem.horizon is None:
-        visits = solve_nonnegative(flow.links, problem.model.start)[None]
+        visits = solve_nonnegative(weighted.chain, problem.model.start)[None]
     else:
-        visits = flow.chain.visits  # which a flow that only runs forward keeps non-negative
-    weights, mass = flow.weigh(visits)
+        visits = weighted.flow.visits  # which a flow that only runs forward keeps non-negative
+    weights, mass = weighted.weigh(visits)
     scale = normalised(1.0, mass)
     with np.errstate(invalid="ignore"):  # the answer refuses the result
         return weighted_answer(problem, weights * scale, mass=mass * scale)
 
 
-class _Flow:
+class _WeightedSteps:
     """The policy in a model whose chances are the steps' frequencies over their propensities."""
 
     def __init__(self, problem: Problem, behavior: Any, frequencies: np.ndarray) -> None:
@@ -89,19 +85,20 @@ class _Flow:
         self._shares = frequencies / (totals[data.states] * problem.propensities(behavior))
         chances = np.bincount(self._tally.outcomes, self._shares)
         model = problem.model.with_outcomes(probabilities=chances)
-        self.chain = replace(problem.chain, model=model)
+        self.flow = replace(problem.flow, model=model)
 
     @property
-    def links(self) -> Links:
-        """Into the seen states, which alone have an equation."""
-        links = self.chain.links.reversed
-        return Links(*(each[self.seen[links.rows]] for each in links))
+    def chain(self) -> Chain:
+        """The links into the seen states, which alone have an equation."""
+        flow, model = self.flow, self.flow.model
+        ending = model.with_outcomes(terminated=model.terminated | ~self.seen[model.next_states])
+        return policy_chain(ending, flow.policy[0], flow.discounting.gamma)
 
     def weigh(self, visits: np.ndarray) -> tuple[np.ndarray, float]:
         """(N,) weights for (T, V) visits, and their total with the steps after terminations."""
-        chain, discounting = self.chain, self.chain.discounting
+        flow, discounting = self.flow, self.flow.discounting
         with np.errstate(over="ignore", invalid="ignore"):
-            weights = chain.by_pair(visits).ravel()[self._tally.pairs] * self._shares
-            after = chain.by_pair(visits * (discounting.remaining[:-1, None] - 1))
-            mass = weights.sum() + np.vdot(after, chain.model.expectation(chain.model.terminated))
+            weights = flow.by_pair(visits).ravel()[self._tally.pairs] * self._shares
+            after = flow.by_pair(visits * (discounting.remaining[:-1, None] - 1))
+            mass = weights.sum() + np.vdot(after, flow.model.expectation(flow.model.terminated))
         return weights / discounting.total, float(mass) / discounting.total

@@ -11,8 +11,8 @@ from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.policy import as_policy
 from simudice_bench.mdp.task import Task
-from simudice_bench.ope.chain import Chain
 from simudice_bench.ope.discounting import Discounting
+from simudice_bench.ope.flow import Flow
 from simudice_bench.ope.tally import Tally, tally_of
 
 
@@ -57,8 +57,8 @@ def exact_answers(
         )
     discounting.check_unrolled("states", table.n_states)
     rows = task.hidden(as_policy(policy, task.n_states, table.n_actions, discounting.horizon))
-    chain = Chain(table, rows.reshape(-1, table.n_states, table.n_actions), discounting)
-    visits = chain.visits.clip(min=0) / discounting.total
+    flow = Flow(table, rows.reshape(-1, table.n_states, table.n_actions), discounting)
+    visits = flow.visits.clip(min=0) / discounting.total
     worth = 1 - table.reward_decay * np.arange(1, discounting.layers + 1)
-    value = float(np.vdot(chain.by_pair(visits * worth[:, None]), table.mean_rewards))
-    return value, task.pooled(chain.by_pair(visits))
+    value = float(np.vdot(flow.by_pair(visits * worth[:, None]), table.mean_rewards))
+    return value, task.pooled(flow.by_pair(visits))

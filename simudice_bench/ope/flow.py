@@ -1,4 +1,4 @@
-"""A policy in a model: where it goes, and what each state is worth, with or without a horizon."""
+"""A policy's flow through a model: its visits and values, with or without a horizon."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,15 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from simudice_bench.compilation import compiled
+from simudice_bench.mdp.chain import Chain, policy_chain, propagate
+from simudice_bench.mdp.solver import solve
 from simudice_bench.mdp.table import Table
 from simudice_bench.ope.discounting import Discounting
-from simudice_bench.ope.sparse_solvers import Links, solve
-
-NEGLIGIBLE = 1e-280  # below this lie the denormal numbers, which are a hundred times slower
 
 
 @dataclass(frozen=True, eq=False)
-class Chain:
+class Flow:
     """Nothing follows a termination, or a pair without outcomes."""
 
     model: Table
@@ -55,14 +54,19 @@ class Chain:
     def visits_from(self, arrivals: np.ndarray) -> np.ndarray:
         """(T, S) the visits that (T + 1, S) `arrivals` lead to."""
         if self.discounting.horizon is None:
-            return solve(self.links.reversed, arrivals.sum(axis=0))[None]
-        return _forward(self._edges, self._chances, arrivals[:-1].copy())
+            return solve(self.chain, arrivals.sum(axis=0))[None]
+        visits = arrivals[:-1].copy()
+        propagate(self.model, self.policy, self.discounting.gamma, visits)
+        return visits
 
     def values_of(self, rewards: np.ndarray) -> np.ndarray:
         """(T + 1, S) the return to come, if states pay (1, S) or (T, S) `rewards`."""
         if self.discounting.horizon is None:
-            return solve(self.links, rewards[0])[None].repeat(2, axis=0)
-        return _backward(self._edges, self._chances, rewards, self.discounting.horizon)
+            return solve(self.chain.reversed(), rewards[0])[None].repeat(2, axis=0)
+        last_first = np.zeros((self.discounting.horizon + 1, self.model.n_states))
+        last_first[1:] = rewards[::-1]
+        propagate(self.model, self.policy[::-1], self.discounting.gamma, last_first, backward=True)
+        return last_first[::-1].copy()
 
     def q(self, layer: int) -> np.ndarray:
         """(S, A) the return to come from each pair at one layer; 0 for a pair without outcomes."""
@@ -74,16 +78,20 @@ class Chain:
 
     def arrivals(self, mass: np.ndarray) -> np.ndarray:
         """(S,) the discounted mass that (S, A) `mass` sends to each state in one step."""
-        _, pairs, _, weights = self._edges
-        flows = mass.ravel()[pairs] * weights
-        return np.bincount(self.model.next_states, flows, self.model.n_states)
+        model = self.model
+        sent = mass.ravel()[model.pairs] * (model.probabilities * self.discounts)
+        return np.bincount(model.next_states, sent, model.n_states)
 
     @cached_property
     def slopes(self) -> np.ndarray:
         """(outcomes,) the derivative of the return by the chance of each outcome."""
-        sources, pairs, targets, _ = self._edges
-        sums = _products(sources, pairs, targets, self._chances, self.visits, self.values)
-        return self.occupancy.ravel()[pairs] * self.model.rewards + self.discounts * sums
+        model, sums = self.model, np.zeros(len(self.model.pairs))
+        # Unsigned indices spare numba a check for negative ones.
+        indices = model.pairs // model.n_actions, model.pairs, model.next_states
+        outcomes = tuple(each.view(np.uint64) for each in indices)
+        policy = self.policy.reshape(len(self.policy), -1)
+        _add_products(outcomes, policy, self.visits, self.values, sums)
+        return self.occupancy.ravel()[model.pairs] * model.rewards + self.discounts * sums
 
     @cached_property
     def discounts(self) -> np.ndarray:
@@ -91,59 +99,18 @@ class Chain:
         return self.discounting.gamma * ~self.model.terminated
 
     @cached_property
-    def links(self) -> Links:
+    def chain(self) -> Chain:
         """The discounted chances of going from state to state, for a policy that never changes."""
-        sources, pairs, targets, weights = self._edges
-        return Links.merged(sources, targets, weights * self._chances[0, pairs])
-
-    @cached_property
-    def _edges(self) -> tuple:
-        # Unsigned indices spare numba a check for negative ones.
-        model = self.model
-        indices = model.pairs // model.n_actions, model.pairs, model.next_states
-        return *(each.view(np.uint64) for each in indices), model.probabilities * self.discounts
-
-    @property
-    def _chances(self) -> np.ndarray:
-        return self.policy.reshape(len(self.policy), -1)
+        return policy_chain(self.model, self.policy[0], self.discounting.gamma)
 
 
 @compiled
-def _forward(edges: tuple, policy: np.ndarray, visits: np.ndarray) -> np.ndarray:
-    sources, pairs, targets, weights = edges
-    for step in range(len(visits) - 1):
-        chances, now, after = policy[min(step, len(policy) - 1)], visits[step], visits[step + 1]
-        for k in range(len(pairs)):
-            if now[sources[k]] > NEGLIGIBLE:
-                after[targets[k]] += now[sources[k]] * chances[pairs[k]] * weights[k]
-    return visits
-
-
-@compiled
-def _backward(edges: tuple, policy: np.ndarray, rewards: np.ndarray, horizon: int) -> np.ndarray:
-    sources, pairs, targets, weights = edges
-    values = np.zeros((horizon + 1, rewards.shape[1]))
-    for step in range(horizon - 1, -1, -1):
-        chances, now, after = policy[min(step, len(policy) - 1)], values[step], values[step + 1]
-        for state in range(len(now)):
-            now[state] = rewards[min(step, len(rewards) - 1), state]
-        for k in range(len(pairs)):
-            now[sources[k]] += chances[pairs[k]] * weights[k] * after[targets[k]]
-    return values
-
-
-@compiled
-def _products(
-    sources: np.ndarray,
-    pairs: np.ndarray,
-    targets: np.ndarray,
-    policy: np.ndarray,
-    visits: np.ndarray,
-    values: np.ndarray,
-) -> np.ndarray:
-    sums = np.zeros(len(pairs))
+def _add_products(
+    outcomes: tuple, policy: np.ndarray, visits: np.ndarray, values: np.ndarray, sums: np.ndarray
+) -> None:
+    """Sum over time the visits to each outcome's pair times the value of its next state."""
+    states, pairs, next_states = outcomes
     for step in range(len(visits)):
         chances, now, after = policy[min(step, len(policy) - 1)], visits[step], values[step + 1]
         for k in range(len(pairs)):
-            sums[k] += now[sources[k]] * chances[pairs[k]] * after[targets[k]]
-    return sums
+            sums[k] += now[states[k]] * chances[pairs[k]] * after[next_states[k]]
