@@ -10,8 +10,7 @@ BASELINES = [
 ]
 
 
-def draw_outcomes(sampler, count, rng):
+def draw_outcomes(model, weights, count, rng):
     """The outcomes that `QTable.plan` draws, given a generator in the same state."""
-    outcomes = np.empty(count, np.uint64)
-    planning._draw(sampler, planning._seed(rng), outcomes)
-    return outcomes.view(np.int64)
+    blocks = [block.astype(int) for block in planning.draw_outcomes(model, weights, count, rng)]
+    return np.concatenate([np.zeros(0, int), *blocks])

@@ -61,7 +61,7 @@ class CQL:
         return visited.policy(sb.greedy_policy(self.q_values(visited)), self.unseen)
 
     def q_values(self, visited: Visited) -> np.ndarray:
-        """(S, A) conservative values, in units of the largest reward; -inf on unseen pairs."""
+        """Find the (S, A) conservative values, in largest rewards; -inf on unseen pairs."""
         model, scale = visited.model, reward_scale(visited.data)
         dead_end = dead_end_value(visited.data, self.gamma) / scale
         pairs, values = np.flatnonzero(model.counts), np.full(model.n_states, dead_end)

@@ -15,19 +15,19 @@ def check_gamma(gamma: float) -> None:
 
 
 def normalised(weights: np.ndarray) -> np.ndarray:
-    """(S, A) probabilities in proportion to `weights`; uniform in a state that has none."""
+    """Scale (S, A) `weights` to probabilities, which are uniform in a state that has none."""
     totals = weights.sum(axis=1, keepdims=True)
     uniform = np.full(weights.shape, 1 / weights.shape[1])
     return np.divide(weights, totals, out=uniform, where=totals > 0)
 
 
 def reward_scale(data: sb.Dataset) -> float:
-    """The largest reward in size, so that one setting suits any unit of reward."""
+    """Find the largest reward in size, so that one setting suits any unit of reward."""
     return float(np.abs(data.rewards).max()) or 1.0
 
 
 def dead_end_value(data: sb.Dataset, gamma: float) -> float:
-    """The value of a state that the data never leaves: the mean reward for ever, if a cost.
+    """Value a state that the data never leaves: the mean reward for ever, if that is a cost.
 
     At zero, the last state of a truncated episode would look like a goal wherever steps cost.
     """
@@ -35,11 +35,11 @@ def dead_end_value(data: sb.Dataset, gamma: float) -> float:
 
 
 def continuations(model: sb.EmpiricalModel, gamma: float) -> tuple:
-    """The model's rows for a kernel: offsets, next states and their discounted probabilities."""
+    """Give a kernel the model's offsets, next states and their discounted probabilities."""
     return model.offsets, model.next_states, gamma * model.probabilities * ~model.terminated
 
 
-def solve(
+def iterate_values(
     model: sb.EmpiricalModel,
     rewards: np.ndarray,
     gamma: float,
@@ -49,7 +49,7 @@ def solve(
     at_most: bool = False,
     floor: float = -np.inf,
 ) -> np.ndarray:
-    """(S, A) optimal Q-values for (S, A) `rewards`; -inf on unseen pairs.
+    """Find the optimal Q-values for (S, A) `rewards`, with -inf on unseen pairs.
 
     The policy must give each pair with a positive `pinned` exactly that probability, or `at_most`
     that, and is free to share out the rest. A pinned pair that is unseen is worth `dead_end`, as is
@@ -68,7 +68,7 @@ def solve(
 
 
 def pair_rows(model: sb.EmpiricalModel, pairs: np.ndarray, gamma: float) -> tuple:
-    """Sorted `pairs`, which include all the seen ones, laid out for a kernel.
+    """Lay out sorted `pairs`, which include all the seen ones, for a kernel.
 
     Returns their states, where each state's pairs start, where each pair's outcomes start, and
     each outcome's next state and discounted probability. Unsigned indices are faster in numba.

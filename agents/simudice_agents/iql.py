@@ -63,7 +63,7 @@ class IQL:
         return visited.policy(sb.greedy_policy(self.actor(visited)), self.unseen)
 
     def actor(self, visited: Visited) -> np.ndarray:
-        """(S, A) pi."""
+        """Find the (S, A) probabilities pi."""
         data, counts = visited.data, visited.model.counts
 
         def advantages(weights: np.ndarray, q: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from typing import ClassVar
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.empirical import GAMMAS, TUNED, check_gamma, solve
+from simudice_agents.empirical import GAMMAS, TUNED, check_gamma, iterate_values
 from simudice_agents.visited import UNSEEN, Visited, check_unseen
 
 
@@ -53,6 +53,6 @@ class MOReL:
         lowest, highest = data.rewards.min(initial=0), data.rewards.max(initial=0)
         halt = float(lowest - self.penalty * (highest - lowest)) / (1 - self.gamma)
         pessimistic = replace(model, terminated=model.terminated | ~known.ravel()[model.pairs])
-        q = solve(pessimistic, np.where(known, model.mean_rewards, halt), self.gamma, halt)
+        q = iterate_values(pessimistic, np.where(known, model.mean_rewards, halt), self.gamma, halt)
         improved = q.max(axis=1, keepdims=True) > halt + 1e-9 * abs(halt)
         return visited.policy(sb.greedy_policy(np.where(improved, q, model.counts)), self.unseen)

@@ -29,9 +29,9 @@ from simudice_agents.empirical import (
     check_gamma,
     continuations,
     dead_end_value,
+    iterate_values,
     normalised,
     reward_scale,
-    solve,
 )
 from simudice_agents.optidice_dual import TOLERANCE, optimal_ratios
 from simudice_agents.visited import UNSEEN, Visited, check_unseen
@@ -71,7 +71,7 @@ class OptiDICE:
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
         visited = Visited(data)
         model = _with_absorbing_state(visited.model) if self.absorbing else visited.model
-        q = solve(model, model.mean_rewards, self.gamma, dead_end_value(data, self.gamma))
+        q = iterate_values(model, model.mean_rewards, self.gamma, dead_end_value(data, self.gamma))
         weights = self.ratios(data, model, q) * model.counts
         # The solver can leave a trace of occupancy, up to its tolerance, in a state that it avoids.
         trace, otherwise = 2 * TOLERANCE * model.counts.sum(axis=1), sb.greedy_policy(q)

@@ -13,7 +13,7 @@ NEWTON_WORK = 2_000_000  # steps x outcomes; past it, a stalled search is not wo
 MAX_CG_STEPS = 300
 TOLERANCE = 1e-4  # a state's imbalance of flow, as a share of its occupancy in the data
 RIDGE = 1e-2  # curvature granted to pairs with w = 0, which keeps each step finite
-MOST_IMBALANCE = 1e-3  # in all, for an answer to count
+MAX_IMBALANCE = 1e-3  # in all, for an answer to count
 MAX_INTERIOR_STEPS = 200
 
 
@@ -27,7 +27,7 @@ def optimal_ratios(
     """
     for minimise in (_newton, _interior_point):
         ratios, imbalance = minimise(rows, margins.copy(), logged, source)
-        if imbalance < MOST_IMBALANCE:
+        if imbalance < MAX_IMBALANCE:
             return ratios
     raise sb.BenchError("OptiDICE did not converge. Raise alpha or lower gamma.")
 
@@ -69,15 +69,17 @@ def _newton(rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.nda
     indices = states, offsets[pairs], offsets[pairs + 1], next_states
     spans = *(each.astype(np.uint32) for each in indices), weights  # unsigned is faster in numba
     steps = min(MAX_NEWTON_STEPS, 20 + NEWTON_WORK // (1 + len(weights)))
-    return _descend(spans, margins, logged, source, steps)
+    imbalance = _descend(spans, margins, logged, source, steps)
+    return np.maximum(margins, 0), imbalance
 
 
 @sb.compiled
 def _descend(
     rows: tuple, margins: np.ndarray, logged: np.ndarray, source: np.ndarray, steps: int
-) -> tuple:
+) -> float:
+    """Move `margins` in place, and return the total imbalance left."""
     n_states = len(source)
-    mass = _by_state(rows[0], logged, n_states)
+    mass = np.bincount(rows[0], logged, n_states)
     free = mass > 0
     for _ in range(steps):
         gradient = (source + _net_inflow(rows, logged * np.maximum(margins, 0), n_states)) * free
@@ -86,14 +88,14 @@ def _descend(
         step = _newton_step(rows, logged * ((margins > 0) + RIDGE), gradient)
         shifts = _differences(rows, step, np.ones(len(margins)))
         margins += _step_size(margins, shifts, logged, (source * step).sum()) * shifts
-    return np.maximum(margins, 0), np.abs(gradient).sum()
+    return np.abs(gradient).sum()
 
 
 @sb.compiled
 def _newton_step(rows: tuple, curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
     """Conjugate gradients, with each state scaled by its own pairs' curvature."""
     n_states = len(gradient)
-    own = _by_state(rows[0], curvature, n_states)
+    own = np.bincount(rows[0], curvature, n_states)
     scaling = (own > 0) / (own + 1e-300)
     step, residual = np.zeros(n_states), -gradient
     direction = scaling * residual
@@ -153,11 +155,3 @@ def _net_inflow(rows: tuple, flows: np.ndarray, n_states: int) -> np.ndarray:
         for k in range(starts[i], ends[i]):
             net[next_states[k]] += weights[k] * flow
     return net
-
-
-@sb.compiled
-def _by_state(states: np.ndarray, values: np.ndarray, n_states: int) -> np.ndarray:
-    totals = np.zeros(n_states)
-    for i, state in enumerate(states):
-        totals[state] += values[i]
-    return totals

@@ -10,7 +10,7 @@ from simudice_bench.limits import MAX_PLANNING_STEPS
 _HALF = np.uint64(32)
 _LOW_BITS = np.uint64(2**32 - 1)
 UNTUNED = "nothing: the thesis's settings"
-_BLOCK = 16_384  # draws that are made ahead of their updates, and still fit in the cache
+_BLOCK = 32_768  # draws that are made ahead of their updates, and still fit in the cache
 
 
 def check_learning(alpha: float, gamma: float, planning_steps: int = 0) -> None:
@@ -29,12 +29,12 @@ class QTable:
         self._settings = int(n_actions), float(alpha), float(gamma)
 
     def replay(self, data: sb.Dataset, rng: np.random.Generator) -> None:
-        """One update for each logged step, in shuffled order."""
+        """Make one update for each logged step, in shuffled order."""
         pairs = data.states * data.n_actions + data.actions
         rewards = data.rewards.copy()  # numba would compile again for a read-only array.
         transitions = self._transitions(pairs, data.next_states, data.terminated, rewards)
         order = rng.permutation(len(data)).view(np.uint64)
-        _update(self._flat, *transitions, order, *self._settings)
+        _update(self._flat, transitions, order, self._settings)
 
     def plan(
         self,
@@ -44,7 +44,7 @@ class QTable:
         rng: np.random.Generator,
         tally: np.ndarray | None = None,
     ) -> None:
-        """Updates on seen pairs drawn in proportion to (S, A) `weights`.
+        """Make updates on seen pairs, drawn in proportion to (S, A) `weights`.
 
         The model gives the pair's mean reward, and a next state by the observed frequencies.
         `tally`, one count for each of the model's outcomes, has the draws added to it.
@@ -52,7 +52,7 @@ class QTable:
         rewards = model.mean_rewards.ravel()[model.pairs]
         transitions = self._transitions(model.pairs, model.next_states, model.terminated, rewards)
         for outcomes in draw_outcomes(model, weights, updates, rng):
-            _update(self._flat, *transitions, outcomes, *self._settings)
+            _update(self._flat, transitions, outcomes, self._settings)
             if tally is not None:
                 np.add.at(tally, outcomes, 1)
 
@@ -81,7 +81,7 @@ def draw_outcomes(
     state, block = rng.bit_generator.random_raw(), np.empty(min(count, _BLOCK), np.uint64)
     for done in range(0, count, _BLOCK):
         outcomes = block[: count - done]
-        state = _draw(slots, np.uint64(state), outcomes)
+        state = int(_draw(slots, np.uint64(state), outcomes))
         yield outcomes
 
 
@@ -132,23 +132,17 @@ def _draw(slots: np.ndarray, state: np.uint64, outcomes: np.ndarray) -> np.uint6
 
 
 @sb.compiled
-def _update(
-    q: np.ndarray,
-    pairs: np.ndarray,
-    next_rows: np.ndarray,
-    rewards: np.ndarray,
-    order: np.ndarray,
-    n_actions: int,
-    alpha: float,
-    gamma: float,
-) -> None:
+def _update(q: np.ndarray, transitions: tuple, order: np.ndarray, settings: tuple) -> None:
+    pairs, next_rows, rewards = transitions
+    n_actions, alpha, gamma = settings
+
     def larger(one: float, other: float) -> float:
         return other if other > one else one  # `max` would also look for NaN.
 
     def column(action: int) -> np.uint64:
         return np.uint64(action if action < n_actions else 0)
 
-    # Up to six actions are compared without a loop, which would take a third of the time.
+    # Up to six actions are compared without a loop, which would take a fifth of the time.
     second, third, fourth, fifth, sixth = column(1), column(2), column(3), column(4), column(5)
     for i in order:
         row = next_rows[i]

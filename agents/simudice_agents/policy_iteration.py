@@ -7,7 +7,7 @@ import numpy as np
 import simudice_bench as sb
 
 MAX_ROUNDS = 100
-SETTLED = 1e-6  # of the largest reward: a round that gains less in every state is the last
+MIN_GAIN = 1e-6  # of the largest reward: a round that gains less in every state is the last
 
 
 def iterate_policy(
@@ -22,7 +22,7 @@ def iterate_policy(
     An unseen pair is worth `dead_end`.
     """
     rewards = np.where(model.seen, model.mean_rewards, dead_end)
-    least_gain = SETTLED * np.abs(model.mean_rewards).max()
+    least_gain = MIN_GAIN * np.abs(model.mean_rewards).max()
     for _ in range(MAX_ROUNDS):
         q = sb.action_values(model, policy, gamma, rewards)
         last, policy = policy, improve(policy, q)

@@ -81,7 +81,7 @@ class SimuDICE:
         return q.values
 
     def sampling_weights(self, confidence: np.ndarray, ratios: np.ndarray) -> np.ndarray:
-        """Eq. 15, 16 or 17 over the seen pairs, before normalising."""
+        """Evaluate Eq. 15, 16 or 17 over the seen pairs, without normalising."""
         if self.scale_ratios and ratios.max() > 0:
             ratios = ratios / ratios.max()
         if self.formula == 2:
@@ -93,7 +93,7 @@ class SimuDICE:
 def discounted_frequencies(
     data: sb.Dataset, gamma: float, simulated: np.ndarray | None = None
 ) -> np.ndarray:
-    """(S * A,) the data's distribution over pairs, each step weighted by gamma^step.
+    """Find the data's (S * A,) distribution over pairs, with each step weighted by gamma^step.
 
     (S, A) `simulated` visits count at the step of the first logged transition from their state.
     """
@@ -111,7 +111,7 @@ def discounted_frequencies(
 def augmented(
     data: sb.Dataset, model: sb.EmpiricalModel, simulated: np.ndarray, gamma: float
 ) -> tuple[sb.EmpiricalModel, np.ndarray]:
-    """The model and frequencies of the data joined by `simulated` draws of each outcome."""
+    """Add `simulated` draws of each outcome to the data; return its model and frequencies."""
     visits = np.zeros_like(model.counts)
     np.add.at(visits.ravel(), model.pairs, simulated)
     counts, hits = model.counts + visits, model.outcome_counts + simulated

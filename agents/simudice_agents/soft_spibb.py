@@ -62,7 +62,7 @@ class SoftSPIBB:
         dead_end: float,
         n_states: int | None = None,
     ) -> np.ndarray:
-        """(S, A) the improved policy, where an unseen pair is worth `dead_end`."""
+        """Find the improved (S, A) policy, where an unseen pair is worth `dead_end`."""
         logarithm = np.log(2 * (n_states or model.n_states) * model.n_actions / self.delta)
         with np.errstate(divide="ignore"):
             errors = np.sqrt(2 * logarithm / model.counts)

@@ -19,7 +19,14 @@ from typing import ClassVar
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.empirical import GAMMAS, TUNED, check_gamma, dead_end_value, normalised, solve
+from simudice_agents.empirical import (
+    GAMMAS,
+    TUNED,
+    check_gamma,
+    dead_end_value,
+    iterate_values,
+    normalised,
+)
 from simudice_agents.visited import UNSEEN, Visited, check_unseen
 
 VARIANTS = ("pi_leq_b", "pi_b")
@@ -56,10 +63,12 @@ class SPIBB:
     def improve(
         self, model: sb.EmpiricalModel, behavior: np.ndarray, dead_end: float
     ) -> np.ndarray:
-        """(S, A) the best policy allowed, where an unseen pair is worth `dead_end`."""
+        """Find the best (S, A) policy allowed, where an unseen pair is worth `dead_end`."""
         trusted, at_most = model.counts >= self.threshold, self.variant == "pi_leq_b"
         pinned = behavior * ~trusted
-        q = solve(model, model.mean_rewards, self.gamma, dead_end, pinned=pinned, at_most=at_most)
+        q = iterate_values(
+            model, model.mean_rewards, self.gamma, dead_end, pinned=pinned, at_most=at_most
+        )
         trusted_q = np.where(trusted, q, -np.inf)
         released = trusted | (at_most & (q < trusted_q.max(axis=1, keepdims=True)))
         free = (behavior * released).sum(axis=1, keepdims=True)

@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.empirical import TUNED, check_gamma, dead_end_value, solve
+from simudice_agents.empirical import TUNED, check_gamma, dead_end_value, iterate_values
 from simudice_agents.visited import UNSEEN, Visited, check_unseen
 
 
@@ -36,5 +36,5 @@ class ValueIteration:
     def fit(self, data: sb.Dataset, rng: np.random.Generator) -> np.ndarray:
         visited = Visited(data)
         model = visited.model
-        q = solve(model, model.mean_rewards, self.gamma, dead_end_value(data, self.gamma))
+        q = iterate_values(model, model.mean_rewards, self.gamma, dead_end_value(data, self.gamma))
         return visited.policy(sb.greedy_policy(q), self.unseen)

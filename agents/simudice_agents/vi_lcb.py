@@ -22,7 +22,7 @@ from typing import ClassVar
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.empirical import GAMMAS, TUNED, check_gamma, solve
+from simudice_agents.empirical import GAMMAS, TUNED, check_gamma, iterate_values
 from simudice_agents.visited import UNSEEN, Visited, check_unseen
 
 
@@ -52,6 +52,6 @@ class VILCB:
         lowest = float(data.rewards.min(initial=0)) / (1 - self.gamma)
         highest = float(data.rewards.max(initial=0)) / (1 - self.gamma)
         penalties = self.penalty * (highest - lowest) / np.sqrt(np.maximum(model.counts, 1))
-        q = solve(model, model.mean_rewards - penalties, self.gamma, lowest, floor=lowest)
+        q = iterate_values(model, model.mean_rewards - penalties, self.gamma, lowest, floor=lowest)
         improved = q.max(axis=1, keepdims=True) > lowest
         return visited.policy(sb.greedy_policy(np.where(improved, q, model.counts)), self.unseen)

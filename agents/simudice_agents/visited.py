@@ -15,7 +15,7 @@ import numpy as np
 import simudice_bench as sb
 
 UNSEEN = ("uniform", "frequent", "commonest", "harmless")
-CLEARLY = 3  # standard errors
+STANDARD_ERRORS = 3  # by which a reward is clearly below average
 _BLOCK = 64  # rows
 
 
@@ -35,7 +35,7 @@ class Visited:
         return sb.empirical_model(self.data)
 
     def policy(self, learned: np.ndarray, unseen: str | None = "uniform") -> np.ndarray:
-        """The whole table's policy: `learned` where the data has an action, else by `unseen`.
+        """Make the whole policy: `learned` where the data has an action, else by `unseen`.
 
         With `unseen=None`, every row of `learned` stands, and the other states are uniform.
         """
@@ -46,7 +46,7 @@ class Visited:
         return self.whole(learned, rule)
 
     def whole(self, learned: np.ndarray, rule: np.ndarray) -> np.ndarray:
-        """A row for every state: `learned` in those of `data`, and the (A,) `rule` in the rest."""
+        """Give every state a row: `learned` in those of `data`, and the (A,) `rule` in the rest."""
         if learned.shape == self._shape:
             return learned
         # Copying many rows at a time is several times faster than copying one.
@@ -56,7 +56,7 @@ class Visited:
         return whole
 
     def _rule(self, unseen: str) -> np.ndarray:
-        """(A,) probabilities."""
+        """Give the (A,) probabilities of a state without data."""
         weights = np.ones(self.data.n_actions)
         if unseen != "uniform":
             weights = counts = self.model.counts.sum(axis=0)
@@ -65,5 +65,5 @@ class Visited:
         if unseen == "harmless":
             rewards = self.data.rewards - self.data.rewards[0]  # exact where they are constant
             surplus = np.bincount(self.data.actions, rewards - rewards.mean(), len(counts))
-            weights = surplus >= -CLEARLY * rewards.std() * np.sqrt(counts)
+            weights = surplus >= -STANDARD_ERRORS * rewards.std() * np.sqrt(counts)
         return weights / weights.sum()

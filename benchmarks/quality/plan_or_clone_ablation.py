@@ -26,7 +26,7 @@ from timing import header, row
 SEEDS = range(2000, 2005)  # none was used in the design
 SIZES, LARGE = (5, 10, 20, 50, 100, 200, 500), (1_000, 10_000)
 RIVALS = "bc", "vi-lcb", "spibb", "soft-spibb", "cql", "iql", "morel", "optidice", "simudice-tuned"
-FULL, EVALUATE = PlanOrClone().fit, values.World.evaluate
+FULL, EVALUATE = PlanOrClone().fit, values.PosteriorModel.evaluate
 
 
 def one_action(data, rng):
@@ -53,15 +53,15 @@ def changing(owner, name, value):
 ABLATIONS = {
     "The behaviour as evidence": setting(caution=0),
     "Learning the trust": changing(agent, "trust", lambda *_: 1.0),
-    "Passing penalties back": changing(values.World, "evaluate", without_penalties),
+    "Passing penalties back": changing(values.PosteriorModel, "evaluate", without_penalties),
     "The prior on outcomes": changing(beliefs, "STRENGTHS", np.full(len(beliefs.STRENGTHS), 1e-6)),
     "A strength for each pair": changing(beliefs, "ALIKE_PAIRS", 1e300),
     "Shared noise": setting(share_noise=False),
     "Learned undoing": changing(action_noise, "UNDO_FROM", 10**6),
     "Reward noise": changing(rewards, "noise_variances", lambda graph: 0 * graph.counts),
     "Guesses at untried rewards": changing(agent, "guess_untried", median_rewards),
-    "Hope": changing(agent, "HOPE", 0),
-    "Hedging": changing(agent, "HEDGE", 0),
+    "The optimism bonus": changing(agent, "OPTIMISM_BONUS", 0),
+    "Hedging": changing(agent, "HEDGE_WIDTH", 0),
     "All randomness in the policy": (one_action, nullcontext()),
 }
 

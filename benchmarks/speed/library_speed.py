@@ -1,4 +1,4 @@
-"""Our hash table (data/model.py) and component solver (mdp/occupancy.py) against NumPy and SciPy.
+"""Our hash table (data/model.py) and linear solver (mdp/solver.py) against NumPy and SciPy.
 
 Each cell is the library's time over ours: for the call alone, and for a whole fit that uses it.
 """

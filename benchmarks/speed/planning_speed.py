@@ -32,7 +32,7 @@ def against_c(name, data, update):
     """The seconds of a fit, and of as many updates in C."""
     agent = sb.make_agent(name)
     rng = np.random.default_rng(0)
-    # Each fit gets a copy, for which no earlier fit has left its model.
+    # Each fit gets a copy, which has not yet numbered its steps.
     seconds = best_time(lambda: agent.fit(data.altered(), rng), 0.1)
     return seconds, update * (agent.planning_steps + 1) * len(data)
 

@@ -54,35 +54,25 @@ def _count_outcomes(data: Dataset, room: int) -> tuple[np.ndarray, np.ndarray, n
     """Find each outcome's key, count and mean reward. `room` is a guess at how many there are."""
     bits = (2 * room - 1).bit_length()
     slots = np.zeros(1 << bits, np.uint32)
-    outcomes, sums = np.zeros((2, room), np.int64), np.zeros((2, room))
+    outcomes = np.zeros(room, np.int64), np.zeros(room, np.int64), np.zeros(room), np.zeros(room)
     columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
-    used = _tally(*columns, data.n_states, data.n_actions, bits, slots, outcomes, sums)
+    used = _tally(columns, (data.n_states, data.n_actions), bits, slots, outcomes)
     if used > room:
         return _count_outcomes(data, 8 * room)
-    hits = outcomes[1, :used]
-    return outcomes[0, :used], hits, sums[0, :used] + sums[1, :used] / hits
+    keys, hits, first_rewards, drifts = (each[:used] for each in outcomes)
+    return keys, hits, first_rewards + drifts / hits
 
 
 @compiled
-def _tally(
-    states: np.ndarray,
-    actions: np.ndarray,
-    rewards: np.ndarray,
-    next_states: np.ndarray,
-    terminated: np.ndarray,
-    n_states: int,
-    n_actions: int,
-    bits: int,
-    slots: np.ndarray,
-    outcomes: np.ndarray,
-    sums: np.ndarray,
-) -> int:
-    """Fill `outcomes` and `sums`; return the number of outcomes, or too many if they do not fit.
+def _tally(columns: tuple, shape: tuple, bits: int, slots: np.ndarray, outcomes: tuple) -> int:
+    """Fill `outcomes`, and return their number, or one too many if they do not fit.
 
     A key is `2 * (pair * S + next_state) + terminated`. A hash table finds it, so the steps are
     read once and in order; sorting them is several times slower once they outgrow the cache.
     """
-    keys, hits, first_rewards, drifts = outcomes[0], outcomes[1], sums[0], sums[1]
+    states, actions, rewards, next_states, terminated = columns
+    n_states, n_actions = shape
+    keys, hits, first_rewards, drifts = outcomes
     mask, used = np.uint64(len(slots) - 1), 0
     for i in range(len(states)):
         key = 2 * ((states[i] * n_actions + actions[i]) * n_states + next_states[i]) + terminated[i]

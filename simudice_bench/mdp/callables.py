@@ -25,7 +25,7 @@ def policy_from_callable(
     one_hot: bool = False,
     features: np.ndarray | None = None,
 ) -> np.ndarray:
-    """(S, A) table of `act(observation)`, which returns an action or (A,) probabilities.
+    """Make the (S, A) table of `act(observation)`, which returns an action or (A,) probabilities.
 
     The observation is a state's number or, if `one_hot`, an (S,) float32 vector. With (S, ...)
     `features`, `act` takes a batch of their rows and returns an answer for each. A stochastic

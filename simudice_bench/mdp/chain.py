@@ -36,7 +36,7 @@ class Chain(NamedTuple):
     def step(self, mass: np.ndarray) -> np.ndarray:
         """Move (S,) `mass` along the links once."""
         layers = np.array([mass, np.zeros(len(mass))])
-        _propagate(*self, layers)
+        _propagate(self, layers)
         return layers[1]
 
     def matrix(self) -> Any:
@@ -65,7 +65,7 @@ def rewarded_chain(
     size = len(table.next_states)
     bounds, slots = np.zeros(table.n_states + 1, np.uint64), np.zeros(n_targets, np.uint64)
     targets, weights, rewards = np.empty(size, np.uint64), np.empty(size), np.empty(size)
-    used = _link(*table.kernel_rows, policy, merge, slots, bounds, targets, weights, rewards)
+    used = _link(table.kernel_rows, policy, merge, slots, (bounds, targets, weights, rewards))
     return Chain(bounds, targets[:used], weights[:used]), rewards[:used]
 
 
@@ -80,7 +80,7 @@ def propagate(
     for step, policy in enumerate(policies[: len(layers) - 1]):
         chain = policy_chain(table, policy, gamma)
         span = layers if len(policies) == 1 else layers[step : step + 2]
-        _propagate(*(chain.reversed() if backward else chain), span)
+        _propagate(chain.reversed() if backward else chain, span)
 
 
 def group_by(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
@@ -92,19 +92,11 @@ def group_by(keys: np.ndarray, n_keys: int) -> tuple[np.ndarray, np.ndarray]:
 
 @compiled
 def _link(
-    offsets: np.ndarray,
-    outcome_targets: np.ndarray,
-    probabilities: np.ndarray,
-    outcome_rewards: np.ndarray,
-    policy: np.ndarray,
-    merge: bool,
-    slots: np.ndarray,
-    bounds: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    rewards: np.ndarray,
+    rows: tuple, policy: np.ndarray, merge: bool, slots: np.ndarray, links: tuple
 ) -> np.uint64:
-    """Fill the last four arrays, and count the links. A slot is 1 + its target's latest link."""
+    """Fill `links`, and count them. A target's slot is 1 + the latest link into it."""
+    offsets, outcome_targets, probabilities, outcome_rewards = rows
+    bounds, targets, weights, rewards = links
     n_states, n_actions = policy.shape
     used = np.uint64(0)
     for state in range(n_states):
@@ -132,9 +124,8 @@ def _link(
 
 
 @compiled
-def _propagate(
-    bounds: np.ndarray, targets: np.ndarray, weights: np.ndarray, layers: np.ndarray
-) -> None:
+def _propagate(chain: Chain, layers: np.ndarray) -> None:
+    bounds, targets, weights = chain
     for step in range(len(layers) - 1):
         now, after = layers[step], layers[step + 1]
         for state in range(len(now)):

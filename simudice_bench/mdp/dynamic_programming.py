@@ -3,7 +3,7 @@
 import numpy as np
 
 from simudice_bench.compilation import compiled
-from simudice_bench.mdp.chain import NEGLIGIBLE, rewarded_chain
+from simudice_bench.mdp.chain import NEGLIGIBLE, Chain, rewarded_chain
 from simudice_bench.mdp.table import Table
 
 MERGE_FROM = 64  # outcomes a state; from there, actions share enough next states to merge them
@@ -23,9 +23,10 @@ def policy_metrics(
     masses, endings = np.zeros((2, 2 * n_states, 2)), np.zeros(2 * n_states)
     masses[0, :n_states, 0] = table.start
     sums, length = np.zeros(2), horizon // len(policies)
+    work = masses, table.exits, endings, sums
     for first, each in zip(range(0, horizon, length), policies, strict=True):
         chain, rewards = rewarded_chain(table, each, 2 * n_states, merge)
-        _forward(*chain, rewards, table.exits, worth, first, first + length, masses, endings, sums)
+        _forward(chain, rewards, worth, (first, first + length), work)
     success = np.nan if goals is None else min(1.0, float(endings[n_states:][goals].sum()))
     return float(sums[0]), success, float(sums[1])
 
@@ -34,32 +35,24 @@ def optimal_values(table: Table, horizon: int, gamma: float = 1.0) -> np.ndarray
     """Find the (S, A) best expected return of each first move with `horizon` steps to go."""
     worth = table.worth(np.arange(horizon))
     q = np.zeros((table.n_states, table.n_actions))
-    values, earlier = np.zeros((2, 2 * table.n_states))
-    _backward(*table.kernel_rows, worth, float(gamma), values, earlier, q)
+    values = np.zeros(2 * table.n_states)
+    _backward(table.kernel_rows, worth, float(gamma), (values, values.copy()), q)
     return q
 
 
 @compiled
 def _forward(
-    bounds: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    rewards: np.ndarray,
-    exits: np.ndarray,
-    worth: np.ndarray,
-    first: int,
-    stop: int,
-    masses: np.ndarray,
-    endings: np.ndarray,
-    sums: np.ndarray,
+    chain: Chain, rewards: np.ndarray, worth: np.ndarray, steps: tuple, work: tuple
 ) -> None:
     """Carry each state's probability and its probability-weighted return forward together.
 
     They are the two columns of `now`. `endings` gains the probability of terminating at each of
     `exits`, and `sums` the return and the return per step of the episodes that end.
     """
+    bounds, targets, weights = chain
+    masses, exits, endings, sums = work
     n_states = np.uint64(len(bounds) - 1)
-    for step in range(first, stop):
+    for step in range(*steps):
         now, after, is_over = masses[step & 1], masses[1 - (step & 1)], True
         for state in range(n_states):
             mass, gathered = now[state, 0], now[state, 1]
@@ -88,17 +81,9 @@ def _forward(
 
 
 @compiled
-def _backward(
-    offsets: np.ndarray,
-    targets: np.ndarray,
-    probabilities: np.ndarray,
-    rewards: np.ndarray,
-    worth: np.ndarray,
-    gamma: float,
-    values: np.ndarray,
-    earlier: np.ndarray,
-    q: np.ndarray,
-) -> None:
+def _backward(rows: tuple, worth: np.ndarray, gamma: float, work: tuple, q: np.ndarray) -> None:
+    offsets, targets, probabilities, rewards = rows
+    values, earlier = work
     n_states, n_actions = q.shape
     for step in range(len(worth) - 1, -1, -1):
         scale = worth[step]

@@ -18,7 +18,7 @@ class Evaluation:
 
 
 def evaluate_checked(probabilities: np.ndarray, task: Task) -> Evaluation:
-    """For a policy that has passed `as_policy`."""
+    """Score a policy that has passed `as_policy`."""
     policy = task.hidden(probabilities)
     total, success, per_step = policy_metrics(task.table, policy, task.horizon, task.goals)
     return Evaluation(total, success, per_step, task.score(total), task.horizon)

@@ -18,7 +18,8 @@ def occupancy(table: Table, policy: Any, gamma: float) -> np.ndarray:
     `d` may sum to less than 1.
     """
     policy, gamma = _checked(table, policy, gamma)
-    return solve(policy_chain(table, policy, gamma), (1 - gamma) * table.start)[:, None] * policy
+    visits = solve(policy_chain(table, policy, gamma), (1 - gamma) * table.start)
+    return np.maximum(visits, 0)[:, None] * policy
 
 
 def action_values(table: Table, policy: Any, gamma: float, rewards: Any = None) -> np.ndarray:
@@ -27,10 +28,10 @@ def action_values(table: Table, policy: Any, gamma: float, rewards: Any = None) 
     (S, A) `rewards` replace the table's means. A pair without outcomes is worth its reward alone.
     """
     policy, gamma = _checked(table, policy, gamma)
-    rewards = table.mean_rewards if rewards is None else np.asarray(rewards)
-    is_numbers = rewards.dtype.kind in "biuf" and np.isfinite(rewards).all()
-    if rewards.shape != policy.shape or not is_numbers:
-        raise BenchError(f"rewards must be finite numbers of shape {policy.shape}.")
+    rewards = table.mean_rewards if rewards is None else rewards
+    is_table = isinstance(rewards, np.ndarray) and rewards.shape == policy.shape
+    if not (is_table and rewards.dtype.kind in "biuf" and np.isfinite(rewards).all()):
+        raise BenchError(f"rewards must be a NumPy array of {policy.shape} finite numbers.")
     values = solve(policy_chain(table, policy, gamma).reversed(), row_sums(policy * rewards))
     return rewards + table.expectation(gamma * values[table.next_states] * ~table.terminated)
 

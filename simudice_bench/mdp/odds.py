@@ -22,7 +22,7 @@ SCALES = np.exp(TILTS)  # of the noise
 
 
 def odds_fault(table: Table, outcomes: np.ndarray, rewards: np.ndarray) -> str | None:
-    """What is wrong with steps that took these (N,) outcomes and got these rewards, if anything."""
+    """Say what is wrong, if anything, with steps that had these (N,) outcomes and rewards."""
     outcomes, chances = _distinguishable(table, outcomes)
     hits = np.bincount(outcomes, minlength=len(chances))
     tries = np.bincount(table.pairs, hits, minlength=len(table.offsets) - 1)
@@ -54,7 +54,7 @@ def odds_fault(table: Table, outcomes: np.ndarray, rewards: np.ndarray) -> str |
 
 
 def starts_differ(start: np.ndarray, initial_states: np.ndarray) -> bool:
-    """Whether these first states are too unlikely under the (S,) start distribution."""
+    """Say whether these first states are too unlikely under the (S,) start distribution."""
     hits, possible = np.bincount(initial_states, minlength=len(start)), start > 0
     counts = np.zeros(possible.sum(), np.int64), start[possible], hits[possible]
     ratios = [each[0] for each in _other_odds(*counts)]
@@ -76,7 +76,7 @@ def _distinguishable(table: Table, outcomes: np.ndarray) -> tuple[np.ndarray, np
 
 
 def _other_odds(rows: np.ndarray, chances: np.ndarray, hits: np.ndarray) -> Iterator[np.ndarray]:
-    """Each row's log ratio, for odds of its own that are drawn from around the table's."""
+    """Yield each row's log ratio, for odds of its own that are drawn from around the table's."""
     tries, seen = np.bincount(rows, hits), hits > 0
     rows, chances, hits = rows[seen], chances[seen], hits[seen]
     for weight in CONCENTRATIONS:
@@ -86,7 +86,7 @@ def _other_odds(rows: np.ndarray, chances: np.ndarray, hits: np.ndarray) -> Iter
 
 
 def _pooled(log_ratios: np.ndarray, n_rows: int) -> Iterator[float]:
-    """The log ratios for every row being wrong, for a tenth of them, and for about one."""
+    """Yield the log ratios for every row being wrong, for a tenth of them, and for about one."""
     yield log_ratios.sum()
     for share in (0.1, 1 / (n_rows + 1)):
         yield np.logaddexp(np.log1p(-share), np.log(share) + log_ratios).sum()
@@ -95,7 +95,7 @@ def _pooled(log_ratios: np.ndarray, n_rows: int) -> Iterator[float]:
 def _tilted(
     rows: np.ndarray, chances: np.ndarray, hits: np.ndarray, traits: np.ndarray
 ) -> Iterator[float]:
-    """Log ratios for all odds being multiplied by exp(tilt * trait). One visit a pair will do."""
+    """Yield log ratios for all odds times exp(tilt * trait). One visit to each pair will do."""
     tries, traits = np.bincount(rows, hits), traits.clip(-30, 30)
     for tilt in TILTS:
         totals = np.bincount(rows, chances * np.exp(tilt * traits))
@@ -108,7 +108,7 @@ def _standardised(rows: np.ndarray, chances: np.ndarray, values: np.ndarray) -> 
 
 
 def _other_noise(errors: np.ndarray, outcomes: np.ndarray, n_outcomes: int) -> Iterator[float]:
-    """Log ratios against standard normal errors: another spread, or other means."""
+    """Yield log ratios against standard normal errors: for another spread, or other means."""
     for scale in SCALES:
         yield -len(errors) * np.log(scale) + (errors @ errors) * (1 - scale**-2) / 2
     groups = np.unique(outcomes, return_inverse=True)[1]

@@ -15,7 +15,7 @@ def table_from_outcomes(
     terminated: np.ndarray,
     reward_noise: float = 0.0,
 ) -> Table:
-    """Sorted, merged and normalised, so that equal dynamics give equal arrays however listed.
+    """Sort, merge and normalise, so that equal dynamics give equal arrays however listed.
 
     Sums are taken with `bincount`, which adds in the same order on every machine.
     """

@@ -9,7 +9,7 @@ from simudice_bench.errors import BenchError
 
 
 def in_label_order(values: Any, name: str) -> Any:
-    """A Series or DataFrame as an array, sorted by its numbered labels; anything else as it is."""
+    """Sort a Series or DataFrame by its numbered labels into an array. Leave anything else."""
     if not hasattr(values, "iloc"):
         return values
     array = values.to_numpy()
@@ -29,7 +29,7 @@ def in_label_order(values: Any, name: str) -> Any:
 
 
 def _order(labels: Any) -> np.ndarray | None:
-    """What sorts labels such as 3, "3" or "state_3", if they are consecutive."""
+    """Find the order that sorts labels such as 3, "3" or "state_3", if they are consecutive."""
     numbers = np.asarray(labels)
     if numbers.dtype.kind not in "iuf":
         found = [re.fullmatch(r"\D*?(-?\d{1,15})", str(label)) for label in labels]

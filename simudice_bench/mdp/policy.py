@@ -60,7 +60,7 @@ def _from_actions(actions: np.ndarray, n_actions: int) -> np.ndarray:
 
 
 def row_sums(table: np.ndarray) -> np.ndarray:
-    """Faster than `sum` where rows are short."""
+    """Sum the last axis, faster than `sum` does where rows are short."""
     return np.einsum("...a->...", table)
 
 
@@ -85,7 +85,7 @@ def _normalised(probabilities: np.ndarray) -> np.ndarray:
 
 
 def greedy_policy(q: np.ndarray, epsilon: float = 0.0) -> np.ndarray:
-    """(S, A) epsilon-greedy probabilities for (S, A) values, uniform over ties.
+    """Turn (S, A) values into epsilon-greedy probabilities, which are uniform over ties.
 
     A masked value counts as the worst.
     """

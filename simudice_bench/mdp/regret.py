@@ -17,9 +17,9 @@ from simudice_bench.mdp.task import Task
 
 CAUSES = ("state not in data", "best action never tried", "data misleads", "agent chose wrong")
 _TIE = 1e-12  # values that differ by less than this share of the largest one are equal
-_SPENT = 1e-13  # probability left in play, below which no visit's chance can still change
-_MOST_VISIT_WORK = 1_500_000_000  # multiplications, for the chances of visits
-_MOST_VISIT_CELLS = 5_000_000
+_MIN_MASS = 1e-13  # probability left in play, below which no visit's chance can still change
+_MAX_VISIT_WORK = 1_500_000_000  # multiplications, for the chances of visits
+_MAX_VISIT_CELLS = 5_000_000
 
 
 class Regret(NamedTuple):
@@ -62,7 +62,7 @@ def split_regret(task: Task, policy: np.ndarray, model: Table | None = None) -> 
 
 
 def visit_probabilities(task: Task, policy: np.ndarray, states: np.ndarray) -> np.ndarray:
-    """The chance that an episode acts in each of `states` at least once.
+    """Find the chance that an episode acts in each of `states` at least once.
 
     Each state needs a pass of its own, so on a large task those late in the list get NaN.
     """
@@ -73,7 +73,7 @@ def visit_probabilities(task: Task, policy: np.ndarray, states: np.ndarray) -> n
 
     chain = chain_at(0)
     work = task.horizon * (chain.nnz + table.n_states)
-    count = max(20, min(_MOST_VISIT_WORK // work, _MOST_VISIT_CELLS // table.n_states))
+    count = max(20, min(_MAX_VISIT_WORK // work, _MAX_VISIT_CELLS // table.n_states))
     # Column k carries the episodes that have not yet been in states[k].
     column = np.full(task.n_states, -1)
     column[states[:count]] = np.arange(len(states[:count]))
@@ -85,14 +85,14 @@ def visit_probabilities(task: Task, policy: np.ndarray, states: np.ndarray) -> n
         np.add.at(found, columns, mass[rows, columns])
         mass[rows, columns] = 0
         mass = (chain if policy.ndim == 2 else chain_at(step)) @ mass
-        if mass.sum() < _SPENT:
+        if mass.sum() < _MIN_MASS:
             break
     found[count:] = np.nan
     return found.clip(max=1)
 
 
 def _causes(best: np.ndarray, planned: np.ndarray) -> np.ndarray:
-    """Each state's place in CAUSES, from its best actions and the values that the data gives."""
+    """Find each state's place in CAUSES, from its best actions and the data's values."""
     tried = np.isfinite(planned)
     right = np.where(best, planned, -np.inf).max(axis=1)
     wrong = np.where(best, -np.inf, planned).max(axis=1)
@@ -101,7 +101,7 @@ def _causes(best: np.ndarray, planned: np.ndarray) -> np.ndarray:
 
 
 def _plans(model: Table) -> Iterator[np.ndarray]:
-    """(S, A) optimal values in the data's model with 1, 2, ... steps to go; -inf where untried.
+    """Yield the (S, A) optimal values in the model with 1, 2, ... steps to go; -inf if untried.
 
     A state without data is taken to give the worst reward seen at every step, or 0 if that is less.
     """
@@ -137,13 +137,13 @@ def _masses_backwards(task: Task, policy: np.ndarray) -> Iterator[tuple[int, np.
 
 
 def _moves(table: Table) -> csr_array:
-    """(S x A, S) probabilities of going on; a termination leads nowhere."""
+    """Make the (S x A, S) matrix of the chances of going on. A termination leads nowhere."""
     rows = table.probabilities * ~table.terminated, table.next_states, table.offsets
     return csr_array(rows, shape=(table.n_states * table.n_actions, table.n_states), copy=True)
 
 
 def _shown_states(task: Task) -> np.ndarray:
-    """For each state of the table, its number in policies and datasets."""
+    """Give each state of the table its number in policies and datasets."""
     return np.arange(task.table.n_states) if task.observations is None else task.observations
 
 

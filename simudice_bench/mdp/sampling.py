@@ -46,7 +46,7 @@ def sample_episodes(
 def sample_moves(
     table: Table, pairs: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rewards, next states and terminations of trying each of `pairs` once."""
+    """Try each of `pairs` once, and return the rewards, next states and terminations."""
     return _observe(table, _try(table.offsets, table.probabilities, pairs, rng), rng)
 
 
@@ -64,7 +64,7 @@ def _observe(
 
 
 def _normal(size: int, rng: np.random.Generator) -> np.ndarray:
-    """Box and Muller's, rounded: the last bits of log and cos differ between machines."""
+    """Draw by Box and Muller, rounded since log and cos differ in last bits between machines."""
     radii, turns = rng.random((2, (size + 1) // 2))
     radii, angles = np.sqrt(-2 * np.log(1 - radii)), 2 * np.pi * turns
     return np.concatenate((radii * np.cos(angles), radii * np.sin(angles)))[:size].round(4) + 0.0
@@ -113,7 +113,7 @@ def _try(
 
 @compiled
 def _pick(probabilities: np.ndarray, first: int, stop: int, draw: float) -> int:
-    """The index in `first:stop` that a uniform draw falls on; never one of probability 0."""
+    """Find the index in `first:stop` that a uniform draw falls on; never one of probability 0."""
     picked = first
     for index in range(first, stop):
         if probabilities[index] > 0:

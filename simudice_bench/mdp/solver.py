@@ -1,10 +1,9 @@
 """The linear solver: x = source + `chain.step(x)`.
 
 A general sparse solver spends longer setting up than a whole SimuDICE iteration may take. The
-states that the source reaches fall into strongly connected components, mostly tiny, so the system
-is solved one component at a time, in the order of the flow. A small component is eliminated, and a
-large one is iterated on. SciPy takes over a component on which both fail.
-benchmarks/speed/library_speed.py times this against NumPy and SciPy.
+states that the source reaches fall into strongly connected components, mostly tiny, so they are
+eliminated one at a time, in the order of the flow. A system with a large component is iterated on,
+and SciPy takes over where that fails. benchmarks/speed/library_speed.py times this against SciPy.
 """
 
 from typing import Any
@@ -29,15 +28,13 @@ class SingularError(BenchError):
 
 def solve(chain: Chain, source: np.ndarray) -> np.ndarray:
     """Find the (S,) x with x = source + `chain.step(x)`. A state's weights may sum to over 1."""
-    work, side = np.zeros((8, len(source) + 1), np.int64), min(len(source), LARGEST_DENSE)
-    states, ends, places = work[0], work[1], work[2]
-    left = _find_components(chain.bounds, chain.targets, source, states, ends, work[3:])
-    solution, inflow, system = np.zeros(len(source)), source.copy(), np.empty((side, side + 1))
-    while left := _eliminate(*chain, states, ends, left, places, system, inflow, solution):
-        members = np.sort(states[ends[left - 1] : ends[left]])
-        solution[members] = _solve_large(chain, members, inflow)
-        left -= 1
-    return solution
+    size, side = len(source), min(len(source), LARGEST_DENSE)
+    components = np.zeros(size, np.int64), np.zeros(size + 1, np.int64)
+    count = _find_components(chain, source, components, np.zeros((5, size), np.int64))
+    solution = np.zeros(size)
+    work = np.zeros(size, np.int64), np.empty((side, side + 1)), source.copy()
+    is_solved = _eliminate(chain, components, count, work, solution)
+    return solution if is_solved else _iterate(chain, source)
 
 
 def solve_factorised(matrix: Any, right_side: np.ndarray) -> np.ndarray:
@@ -57,35 +54,21 @@ def system_matrix(chain: Chain) -> Any:
     return eye_array(chain.n_states, format="csc") - chain.matrix()
 
 
-def _solve_large(chain: Chain, members: np.ndarray, inflow: np.ndarray) -> np.ndarray:
-    """Solve one component by iteration, and add what leaves it to `inflow`."""
-    firsts, lasts = chain.bounds.view(np.int64)[[members, members + 1]]
-    origins = np.arange(len(members)).repeat(lasts - firsts)
-    links = np.arange(len(origins)) + (lasts - (lasts - firsts).cumsum())[origins]
-    targets, weights = chain.targets[links], chain.weights[links]
-    numbers = np.zeros(len(inflow), np.uint64)
-    numbers[members] = np.arange(1, len(members) + 1)
-    inside = numbers[targets] > 0
-    bounds = np.searchsorted(origins[inside], np.arange(len(members) + 1)).view(np.uint64)
-    found = _iterate(Chain(bounds, numbers[targets[inside]] - 1, weights[inside]), inflow[members])
-    np.add.at(inflow, targets, weights * found[origins])
-    return found
-
-
 def _iterate(chain: Chain, source: np.ndarray) -> np.ndarray:
     """Correct the solution until every state is in balance, however little flows through it.
 
     One run leaves noise in the rarely reached states, which ratios of occupancies would magnify.
     """
+    links = chain.origins, chain.targets, chain.weights
     solution, residual = np.zeros(len(source)), source
     for _ in range(MAX_RESTARTS):
         if (scale := np.abs(residual).max()) < NEGLIGIBLE:
             return solution
         work = np.zeros((5, len(source)))
-        if not _bicgstab(chain.origins, chain.targets, chain.weights, residual / scale, work):
+        if not _bicgstab(links, residual / scale, work):
             break
         solution += scale * work[0]
-        if not (norm := np.linalg.norm(solution)) <= MAX_GROWTH * np.linalg.norm(source):
+        if not (norm := np.abs(solution).max()) <= MAX_GROWTH * np.abs(source).max():
             break
         residual = source + chain.step(solution) - solution
         through = np.abs(source) + chain.step(np.abs(solution))
@@ -94,18 +77,13 @@ def _iterate(chain: Chain, source: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _find_components(
-    bounds: np.ndarray,
-    targets: np.ndarray,
-    source: np.ndarray,
-    states: np.ndarray,
-    ends: np.ndarray,
-    work: np.ndarray,
-) -> int:
+def _find_components(chain: Chain, source: np.ndarray, components: tuple, work: np.ndarray) -> int:
     """Run Tarjan's algorithm on the states that `source` reaches, and count the components.
 
     Component c is `states[ends[c]:ends[c + 1]]`, and those downstream come first.
     """
+    bounds, targets, _ = chain
+    states, ends = components
     found, low, cursor, pending, path = work[0], work[1], work[2], work[3], work[4]
     clock = n_pending = n_placed = n_components = 0
     for root in range(len(source)):
@@ -137,7 +115,7 @@ def _find_components(
                     n_pending -= 1
                     member = states[n_placed] = pending[n_pending]
                     n_placed += 1
-                    low[member] = len(low)  # A placed state no longer lowers another.
+                    low[member] = len(low) + 1  # A placed state no longer lowers another.
                 n_components += 1
                 ends[n_components] = n_placed
     return n_components
@@ -145,26 +123,20 @@ def _find_components(
 
 @compiled
 def _eliminate(
-    bounds: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    states: np.ndarray,
-    ends: np.ndarray,
-    left: int,
-    places: np.ndarray,
-    system: np.ndarray,
-    inflow: np.ndarray,
-    solution: np.ndarray,
-) -> int:
-    """Solve the `left` components from upstream on; return how many are left at one that fails.
+    chain: Chain, components: tuple, count: int, work: tuple, solution: np.ndarray
+) -> bool:
+    """Solve the components by Gaussian elimination, from upstream on; say whether all allowed it.
 
     `places` is 1 + each member's row in `system`, whose column `size` is the right side.
     """
-    while left:
-        members = states[ends[left - 1] : ends[left]]
+    bounds, targets, weights = chain
+    states, ends = components
+    places, system, inflow = work
+    for component in range(count - 1, -1, -1):
+        members = states[ends[component] : ends[component + 1]]
         size = len(members)
         if size > LARGEST_DENSE:
-            return left
+            return False
         for i in range(size):
             places[members[i]] = i + 1
             for j in range(size):
@@ -178,7 +150,7 @@ def _eliminate(
             places[members[i]] = 0
         for pivot in range(size):
             if not abs(system[pivot, pivot]) > SMALLEST_PIVOT:
-                return left
+                return False
             for i in range(pivot + 1, size):
                 if system[i, pivot] != 0.0:
                     factor = system[i, pivot] / system[pivot, pivot]
@@ -192,18 +164,11 @@ def _eliminate(
         for i in range(size):
             for k in range(bounds[members[i]], bounds[members[i] + 1]):
                 inflow[targets[k]] += weights[k] * system[i, size]
-        left -= 1
-    return 0
+    return True
 
 
 @compiled
-def _bicgstab(
-    origins: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    residual: np.ndarray,
-    work: np.ndarray,
-) -> bool:
+def _bicgstab(links: tuple, residual: np.ndarray, work: np.ndarray) -> bool:
     """Run van der Vorst's method into `work[0]`; say whether it stopped before its limit."""
     x, shadow, direction, image, smoothed = work[0], work[1], work[2], work[3], work[4]
     n, rho = len(x), 0.0
@@ -212,12 +177,12 @@ def _bicgstab(
         direction[i], shadow[i] = residual[i], 0.5 + (i * i * 0.6180339887498949) % 1.0
         rho += shadow[i] * residual[i]
     for _ in range(MAX_ITERATIONS):
-        alpha = rho / _apply(origins, targets, weights, direction, image, shadow)
+        alpha = rho / _apply(links, direction, image, shadow)
         if not abs(alpha) < np.inf:
             return True
         for i in range(n):
             residual[i] -= alpha * image[i]
-        along, length = _apply(origins, targets, weights, residual, smoothed, residual), 1e-300
+        along, length = _apply(links, residual, smoothed, residual), 1e-300
         for i in range(n):
             length += smoothed[i] * smoothed[i]
         omega = along / length
@@ -236,15 +201,9 @@ def _bicgstab(
 
 
 @compiled
-def _apply(
-    origins: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    x: np.ndarray,
-    image: np.ndarray,
-    other: np.ndarray,
-) -> float:
+def _apply(links: tuple, x: np.ndarray, image: np.ndarray, other: np.ndarray) -> float:
     """Write (I - W) x into `image`, and return its dot product with `other`."""
+    origins, targets, weights = links
     for i in range(len(x)):
         image[i] = x[i]
     for k in range(len(origins)):

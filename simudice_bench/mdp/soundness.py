@@ -25,7 +25,7 @@ def first_fault(
     probabilities: np.ndarray,
     rewards: np.ndarray,
 ) -> tuple[int, int, str] | None:
-    """A state and an action whose outcomes are no MDP's, with what is wrong."""
+    """Find a state and an action whose outcomes are no MDP's, and say what is wrong."""
     sums = np.bincount(pairs, probabilities, minlength=n_states * n_actions)
     known_state = (next_states >= 0) & (next_states < n_states) & (next_states % 1 == 0)
     faults = {
@@ -42,7 +42,7 @@ def first_fault(
 
 
 def check_task(task: Task) -> None:
-    """For a task that was read from a file."""
+    """Refuse a task from a file if its arrays do not fit one another."""
     table = task.table
     check_integer("horizon", task.horizon, 1, MAX_HORIZON)
     check_number("reward_noise", table.reward_noise, 0)

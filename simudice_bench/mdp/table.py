@@ -50,17 +50,17 @@ class Table:
         return (self.n_states + ending).view(np.uint64)
 
     def with_outcomes(self, **changes: np.ndarray) -> Self:
-        """`replace`, for changes that leave each pair as many outcomes as it has."""
+        """Replace fields, in a way that leaves each pair as many outcomes as it has."""
         changed = replace(self, **changes)  # type: ignore[arg-type]
         vars(changed)["pairs"] = self.pairs
         return changed
 
     def worth(self, steps: Any) -> Any:
-        """What rewards are multiplied by on these steps, from 0. MiniGrid pays less with time."""
+        """Give the factor on rewards at these steps, from 0. MiniGrid pays less with time."""
         return 1.0 - self.reward_decay * (steps + 1)
 
     def expectation(self, values: np.ndarray) -> np.ndarray:
-        """(S, A) mean of one value for each outcome; 0 for a pair without outcomes."""
+        """Average one value for each outcome into (S, A) means; 0 for a pair without outcomes."""
         size = self.n_states * self.n_actions
         sums = np.bincount(self.pairs, self.probabilities * values, minlength=size)
         return sums.reshape(self.n_states, self.n_actions)

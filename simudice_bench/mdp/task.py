@@ -48,11 +48,11 @@ class Task:
         return self.training or self
 
     def hidden(self, policy: np.ndarray) -> np.ndarray:
-        """(..., S, A) probabilities, with a row for each of the table's states."""
+        """Give (..., S, A) probabilities a row for each of the table's states."""
         return policy if self.observations is None else policy.take(self.observations, axis=-2)
 
     def pooled(self, table: np.ndarray) -> np.ndarray:
-        """(S, A) the sums of a table's rows over the hidden states that look alike."""
+        """Sum a table's rows over the hidden states that look alike, into (S, A)."""
         if self.observations is None:
             return table
         sums = np.zeros((self.n_states, table.shape[1]))
@@ -96,7 +96,7 @@ class Task:
         return not math.isclose(self.optimum, self.floor, rel_tol=1e-10)
 
     def score(self, expected_return: float) -> float:
-        """0 at or below the floor and 100 at the optimum; NaN where the two are equal."""
+        """Scale to 0 at or below the floor and 100 at the optimum; NaN if the two are equal."""
         if not self.has_scale:
             return math.nan
         return scale_return(expected_return, self.floor, self.optimum)

@@ -63,7 +63,7 @@ def weighted_answer(
     caveats: Iterable[str] = (),
     **interval: Any,
 ) -> Estimate:
-    """The estimate sum(weights * rewards), for (N,) weights on the logged steps.
+    """Estimate sum(weights * rewards), for (N,) weights on the logged steps.
 
     `mass` is their total with the steps after terminations, ideally 1. `normalise` divides by it.
     """
@@ -83,12 +83,12 @@ def weighted_answer(
 
 
 def normalised(raw: float, mass: float) -> float:
-    """`raw` over `mass`, and 0 if there is no mass."""
+    """Divide `raw` by `mass`, or give 0 if there is no mass."""
     return 0.0 if abs(mass) <= NEGLIGIBLE_MASS else raw / mass
 
 
 def step_masses(problem: Problem) -> np.ndarray:
-    """(N,) 1 for each step, plus the discounted steps left if it terminates."""
+    """Give each of the N steps a mass of 1, plus the discounted steps left if it terminates."""
     data, discounting = problem.data, problem.discounting
     masses, ends = np.ones(len(data)), np.flatnonzero(data.terminated)
     masses[ends] = discounting.remaining[discounting.layer(data.steps[ends])]
@@ -96,7 +96,7 @@ def step_masses(problem: Problem) -> np.ndarray:
 
 
 def effective_sample_size(weights: np.ndarray, counts: np.ndarray | int = 1) -> float:
-    """Kish's (sum |w|)^2 / sum w^2, where `counts` steps carry each weight."""
+    """Compute Kish's (sum |w|)^2 / sum w^2, where `counts` steps carry each weight."""
     sizes = np.abs(weights)
     if not (largest := sizes.max()):
         return 0.0

@@ -8,7 +8,7 @@ from simudice_bench.ope.problem import Problem, shared
 
 @shared
 def completed_flow(problem: Problem) -> Flow:
-    """The policy's flow in a model that it cannot leave.
+    """Put the policy in a model that it cannot leave.
 
     An unseen action stands for one of the state's seen ones, and rather for a rare one. A step to
     a state in which no action was seen stays where it is.
@@ -20,7 +20,7 @@ def completed_flow(problem: Problem) -> Flow:
     rarity = seen / np.maximum(model.counts, 1)
     totals = rarity.sum(axis=1)
     stand_ins = rarity / np.where(totals > 0, totals, 1)[:, None]
-    policy = policy * seen + problem.leaving[..., None] * stand_ins
+    policy = policy * seen + problem.unseen_chances[..., None] * stand_ins
     targets = np.where(
         totals[model.next_states] > 0, model.next_states, model.pairs // model.n_actions
     )
@@ -29,7 +29,7 @@ def completed_flow(problem: Problem) -> Flow:
 
 @shared
 def possible_returns(problem: Problem) -> np.ndarray:
-    """(2, T) the lowest and the highest return to come, if all rewards are like those seen.
+    """Find the (2, T) lowest and highest return to come, if all rewards are like those seen.
 
     An episode may go on to the horizon, or end at any step. If every logged step ends its episode,
     so does every other.

@@ -28,7 +28,7 @@ from simudice_bench.ope.problem import NEGLIGIBLE_MASS, Problem, shared
 from simudice_bench.ope.result import Estimate
 from simudice_bench.seeding import stream
 
-LEAST_COVERED = 1e-6
+MIN_COVERED = 1e-6
 
 
 def dualdice(
@@ -39,14 +39,14 @@ def dualdice(
     This is Eq. 10 and 11 of the SimuDICE thesis. The ratios are the policy's occupancy in the
     empirical model over the data's frequencies.
     """
-    return _solve(Problem(dualdice, data, policy, gamma, horizon), None)
+    return _solve(Problem(dualdice, data, policy, gamma, horizon), restore=False)
 
 
 def gendice(
     data: Dataset, policy: Any, gamma: float = 0.99, horizon: int | None = None
 ) -> Estimate:
     """GenDICE (Zhang, Dai, Li and Schuurmans, 2020), solved exactly."""
-    return _solve(Problem(gendice, data, policy, gamma, horizon), "counts")
+    return _solve(Problem(gendice, data, policy, gamma, horizon), by_frequency=True)
 
 
 def bestdice(
@@ -56,29 +56,31 @@ def bestdice(
 
     With uncovered mass it has no saddle point, so this is the limit of a vanishing ridge on nu.
     """
-    return _solve(Problem(bestdice, data, policy, gamma, horizon), "seen")
+    return _solve(Problem(bestdice, data, policy, gamma, horizon))
 
 
 def coindice(
     data: Dataset, policy: Any, gamma: float = 0.99, horizon: int | None = None
 ) -> Estimate:
     """CoinDICE (Dai et al., 2020): BestDICE's value, with an interval from reweighting the data."""
-    return _solve(Problem(coindice, data, policy, gamma, horizon), "seen", _method="coindice")
+    return _solve(Problem(coindice, data, policy, gamma, horizon), _method="coindice")
 
 
-def _solve(problem: Problem, norm: str | None, **interval: Any) -> Estimate:
-    """`norm` names the model's weights on the pairs in nu's penalty; None if there is no lambda."""
+def _solve(
+    problem: Problem, restore: bool = True, by_frequency: bool = False, **interval: Any
+) -> Estimate:
+    """Solve exactly. With `restore`, lambda puts lost mass back, evenly or `by_frequency`."""
     occupancy, raw = problem.occupancy, problem.raw_value
-    if norm is None or problem.uncovered <= NEGLIGIBLE_MASS:
+    if not restore or problem.uncovered <= NEGLIGIBLE_MASS:
         value = normalised(raw, 1 - problem.uncovered)
     else:
-        occupancy = occupancy + problem.uncovered * _restored(problem, norm)
+        occupancy = occupancy + problem.uncovered * _restored(problem, by_frequency)
         value = float(np.vdot(occupancy, problem.model.mean_rewards))
     return answer(problem, value, problem.tally.ratios_to_data(occupancy), raw=raw, **interval)
 
 
 def covered_masses(problem: Problem) -> Iterator[np.ndarray]:
-    """For each layer, (V, A) the mass to come from each seen pair before any unseen one."""
+    """Yield each layer's (V, A) mass to come from each seen pair before any unseen one."""
     flow, remaining = problem.flow, problem.discounting.remaining
     lost = _lost_masses(problem)
     for layer in range(problem.discounting.layers):
@@ -87,21 +89,21 @@ def covered_masses(problem: Problem) -> Iterator[np.ndarray]:
 
 @shared
 def _lost_masses(problem: Problem) -> np.ndarray:
-    return problem.flow.values_of(problem.leaving * problem.discounting.remaining[:-1, None])
+    return problem.flow.values_of(problem.unseen_chances * problem.discounting.remaining[:-1, None])
 
 
 @shared
-def _restored(problem: Problem, norm: str) -> np.ndarray:
-    """(V, A) the occupancy that adds a mass of 1 with the least violation of the flow.
+def _restored(problem: Problem, by_frequency: bool) -> np.ndarray:
+    """Find the (V, A) occupancy that adds a mass of 1 with the least violation of the flow.
 
-    It starts at each pair in proportion to `norm` times the covered mass to come from there, which
-    is never negative, so zeta >= 0 holds by itself.
+    It starts at each pair in proportion to its weight in nu's penalty times the covered mass to
+    come from there, which is never negative, so zeta >= 0 holds by itself.
     """
     flow, model, discounting = problem.flow, problem.model, problem.discounting
     seen, layers = model.seen, discounting.layers
     arrivals, starts, mass = np.zeros((layers + 1, model.n_states)), np.zeros(seen.shape), 0.0
     for layer, covered in enumerate(covered_masses(problem)):
-        fresh = getattr(model, norm) * covered
+        fresh = (model.counts if by_frequency else seen) * covered
         starts, mass = starts + fresh, mass + np.vdot(fresh, covered)
         arrivals[layer + 1] = flow.arrivals(fresh)
     return (starts + flow.by_pair(flow.visits_from(arrivals)).clip(min=0) * seen) / mass
@@ -126,7 +128,7 @@ def dualdice_minimax(
     problem = Problem(dualdice_minimax, data, policy, gamma, horizon, seed=seed, **options)
     seed, p = check_integer("seed", seed), check_number("p", p, LOWEST_P, HIGHEST_P)
     # Normalising magnifies any error by as much as it does the value.
-    tolerance = check_number("tolerance", tolerance, 0) * max(1 - problem.uncovered, LEAST_COVERED)
+    tolerance = check_number("tolerance", tolerance, 0) * max(1 - problem.uncovered, MIN_COVERED)
     ratios, error_bound = _minimax_ratios(problem, seed, p, check_passes(passes), tolerance)
     caveats = []
     if error_bound > tolerance:
@@ -142,7 +144,7 @@ def dualdice_minimax(
 def _minimax_ratios(
     problem: Problem, seed: int, p: float, passes: int, tolerance: float
 ) -> tuple[np.ndarray, float]:
-    """(V, A) ratios and a bound on their mean error.
+    """Train the (V, A) ratios, and bound their mean error.
 
     With a horizon, the flow runs only forward, so each step has its own saddle problem, whose
     start is where the step before leads.
@@ -152,11 +154,11 @@ def _minimax_ratios(
     if problem.horizon is None:
         # The last run is kept, so that a curve of error against passes takes one.
         settings = seed, p, tolerance
-        earlier, descent = problem.known.pop(Descent, (None, None))
+        earlier, descent = problem.shared_work.pop(Descent, (None, None))
         if earlier != settings or not descent.leads_to(passes):
             descent = Descent(model, frequencies, problem.policy[0], problem.gamma, rng, p, True)
         saddle = descent.run(passes, tolerance)
-        problem.known[Descent] = settings, descent
+        problem.shared_work[Descent] = settings, descent
         return saddle.ratios, saddle.error_bound
     reach = discounting.remaining[:-1] / discounting.total  # of an error at each step
     tolerance = tolerance / reach.sum()

@@ -47,11 +47,11 @@ class Discounting:
             check_integer(f"The horizon times the {what}", self.horizon * count, 0, MAX_UNROLLED)
 
     def layer(self, steps: np.ndarray) -> np.ndarray:
-        """The layer of each of `steps`; the last one for those past the horizon."""
+        """Find the layer of each of `steps`, which is the last one past the horizon."""
         return np.minimum(steps, self.layers - 1)
 
     def log_weights(self, steps: np.ndarray) -> np.ndarray:
-        """The logarithm of each step's share of a value: gamma^t over the total."""
+        """Give the logarithm of each step's share of a value: gamma^t over the total."""
         logs = steps * np.log(self.gamma) if self.gamma else np.where(steps, -np.inf, 0.0)
         if self.horizon is not None:
             logs[steps >= self.horizon] = -np.inf

@@ -61,14 +61,14 @@ def estimate(
         return estimator(data, policy, gamma, horizon)
     if horizon is not None and not takes(estimator, "horizon"):
         raise BenchError("This estimator takes no horizon. Add that argument to it, or pass none.")
-    problem = Problem(_again, data, policy, gamma, horizon)
+    problem = Problem(_call_users_estimator, data, policy, gamma, horizon)
     table = as_policy(policy, data.n_states, data.n_actions, problem.horizon)
     call = estimator if horizon is None else partial(estimator, horizon=horizon)
     problem.options = {"estimate_on": partial(estimate, estimator, policy=table, horizon=horizon)}
     given = call(data, table.copy(), problem.gamma)
     if not isinstance(given, Estimate):
         value, ratios, own = _parts(given)
-        return answer(problem, value, _checked_ratios(ratios, problem), _own=own)
+        return answer(problem, value, _checked_ratios(ratios, problem), _given_interval=own)
     # It may be of other data or another policy, so a bootstrap must go through `estimator`.
     if given._problem.shares_data_with(problem):
         return replace(given, _problem=problem)
@@ -76,13 +76,15 @@ def estimate(
     return replace(given, _problem=problem, _ratios=ratios, _terms=None)
 
 
-def _again(data: Dataset, _: Any, gamma: float, __: Any, estimate_on: Callable) -> Estimate:
+def _call_users_estimator(
+    data: Dataset, _: Any, gamma: float, __: Any, estimate_on: Callable
+) -> Estimate:
     """A user's estimator may read the policy in unvisited states, so it keeps the whole table."""
     return estimate_on(data, gamma=gamma)
 
 
 def takes(estimator: Callable[..., Any], keyword: str) -> bool:
-    """Whether the estimator can be called with this keyword."""
+    """Say whether the estimator can be called with this keyword."""
     try:
         inspect.signature(estimator).bind_partial("data", "policy", "gamma", **{keyword: None})
     except TypeError:
@@ -91,7 +93,7 @@ def takes(estimator: Callable[..., Any], keyword: str) -> bool:
 
 
 def _parts(given: Any) -> tuple[float, Any, tuple[float, float] | None]:
-    """The value, the ratios and the interval. A table of ratios has rows; an interval has none."""
+    """Split an answer into value, ratios and interval. Ratios have rows; an interval has none."""
     value, *rest = given if isinstance(given, tuple) and len(given) in (2, 3) else (given,)
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()

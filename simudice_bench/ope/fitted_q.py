@@ -63,7 +63,7 @@ def doubly_robust(
 
 
 def _value_changes(problem: Problem, flow: Flow, rows: np.ndarray) -> np.ndarray:
-    """gamma V(s') - Q(s, a) at `rows` of the data, which are in the order of their steps."""
+    """Compute gamma V(s') - Q(s, a) at `rows` of the data, which are in the order of steps."""
     data, pairs = problem.data, problem.tally.pairs[rows]
     layers = problem.discounting.layer(data.steps[rows])
     following = flow.values.ravel()[(layers + 1) * data.n_states + data.next_states[rows]]

@@ -42,17 +42,17 @@ class Flow:
         return float(np.vdot(self.occupancy, self.model.mean_rewards))
 
     def by_pair(self, visits: np.ndarray) -> np.ndarray:
-        """(S, A) the sum over time of (T, S) `visits`, shared out by the policy."""
+        """Sum (T, S) `visits` over time, and share them among the (S, A) pairs by the policy."""
         if len(self.policy) == 1:
             return visits.sum(axis=0)[:, None] * self.policy[0]
         return np.einsum("ts,tsa->sa", visits, self.policy)
 
     def by_state(self, table: np.ndarray) -> np.ndarray:
-        """(1, S) or (H, S) the policy's mean of an (S, A) table."""
+        """Average an (S, A) table over the policy's actions, into (1, S) or (H, S)."""
         return np.einsum("tsa,sa->ts", self.policy, table)
 
     def visits_from(self, arrivals: np.ndarray) -> np.ndarray:
-        """(T, S) the visits that (T + 1, S) `arrivals` lead to."""
+        """Find the (T, S) visits that (T + 1, S) `arrivals` lead to."""
         if self.discounting.horizon is None:
             return solve(self.chain, arrivals.sum(axis=0))[None]
         visits = arrivals[:-1].copy()
@@ -60,7 +60,7 @@ class Flow:
         return visits
 
     def values_of(self, rewards: np.ndarray) -> np.ndarray:
-        """(T + 1, S) the return to come, if states pay (1, S) or (T, S) `rewards`."""
+        """Find the (T + 1, S) return to come, if states pay (1, S) or (T, S) `rewards`."""
         if self.discounting.horizon is None:
             return solve(self.chain.reversed(), rewards[0])[None].repeat(2, axis=0)
         last_first = np.zeros((self.discounting.horizon + 1, self.model.n_states))
@@ -69,15 +69,15 @@ class Flow:
         return last_first[::-1].copy()
 
     def q(self, layer: int) -> np.ndarray:
-        """(S, A) the return to come from each pair at one layer; 0 for a pair without outcomes."""
+        """Find each pair's (S, A) return to come at one layer; 0 for a pair without outcomes."""
         return self.model.mean_rewards + self.onward(self.values[layer + 1])
 
     def onward(self, values: np.ndarray) -> np.ndarray:
-        """(S, A) the discounted mean of (S,) `values` at the next state."""
+        """Find the (S, A) discounted mean of (S,) `values` at the next state."""
         return self.model.expectation(self.discounts * values[self.model.next_states])
 
     def arrivals(self, mass: np.ndarray) -> np.ndarray:
-        """(S,) the discounted mass that (S, A) `mass` sends to each state in one step."""
+        """Find the (S,) discounted mass that (S, A) `mass` sends to each state in one step."""
         model = self.model
         sent = mass.ravel()[model.pairs] * (model.probabilities * self.discounts)
         return np.bincount(model.next_states, sent, model.n_states)

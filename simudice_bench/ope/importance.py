@@ -44,11 +44,8 @@ def weighted_importance_sampling(
     that sum with its last weight, as if in an absorbing state.
     """
     problem = Problem(weighted_importance_sampling, data, policy, gamma, horizon, behavior=behavior)
-    logs, lengths, steps = (
-        _log_products(problem, behavior),
-        data.episode_lengths,
-        problem.data.steps,
-    )
+    logs = _log_products(problem, behavior)
+    lengths, steps = data.episode_lengths, problem.data.steps
     size = lengths.max() + 1
     running = _log_sums(logs, steps, size)
     ended = _log_sums(logs[lengths.cumsum() - 1], lengths, size)
@@ -59,7 +56,7 @@ def weighted_importance_sampling(
 
 
 def ordinary_weights(problem: Problem, behavior: Any) -> np.ndarray:
-    """(N,) each step's share of a value, times its product of policy ratios, over the episodes."""
+    """Weight each of the N steps by its share of a value and its product of policy ratios."""
     data = problem.data
     discounts = problem.discounting.log_weights(np.arange(data.episode_lengths.max()))
     with np.errstate(over="ignore"):
@@ -70,20 +67,21 @@ def _log_products(problem: Problem, behavior: Any) -> np.ndarray:
     # Logarithms, since the products of a long episode overflow.
     ratios = problem.at_steps(problem.policy) / problem.propensities(behavior)
     with np.errstate(divide="ignore"):
-        return _running_sums(np.log(ratios), problem.data.steps)
+        logs = np.log(ratios)
+    _running_sums(logs, problem.data.steps)
+    return logs
 
 
 @compiled
-def _running_sums(values: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Cumulative sums that start again with each episode, in place."""
+def _running_sums(values: np.ndarray, steps: np.ndarray) -> None:
+    """Take cumulative sums in place, starting again with each episode."""
     for i in range(len(values)):
         if steps[i]:
             values[i] += values[i - 1]
-    return values
 
 
 def _log_sums(logs: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray:
-    """(size,) the logarithm of each group's sum of exp(logs)."""
+    """Find the logarithm of each of `size` groups' sum of exp(logs)."""
     largest = np.full(size, -np.finfo(float).max)
     np.maximum.at(largest, groups, logs)
     with np.errstate(divide="ignore"):

@@ -4,7 +4,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from simudice_bench.errors import BenchError, check_number
+from simudice_bench.errors import BenchError, check_integer, check_number
+from simudice_bench.limits import MAX_TRIALS
 from simudice_bench.ope import posterior
 from simudice_bench.ope.completion import completed_flow
 from simudice_bench.ope.problem import Problem
@@ -27,7 +28,7 @@ class Interval(tuple[float, float]):
 
 
 def normal_quantile(level: float) -> float:
-    """The z with `level` of a normal distribution between -z and z."""
+    """Find the z with `level` of a normal distribution between -z and z."""
     level = check_number("level", level, 0, 1, open_low=True, open_high=True)
     return -NormalDist().inv_cdf((1 - level) / 2)
 
@@ -35,29 +36,31 @@ def normal_quantile(level: float) -> float:
 def model_interval(
     problem: Problem, slope: posterior.Sensitivity, level: float, method: str, widen: bool
 ) -> Interval:
-    """Three independent doubts, added as variances are, on each side of the model's return."""
+    """Add three margins as independent errors add, on each side of the model's return."""
     z, tally, centre = normal_quantile(level), problem.tally, slope.expected_return
-    doubts = np.zeros((3, 2))
+    margins = np.zeros((3, 2))
     if method == "coindice":
-        doubts[0] = abs(reweighted_returns(tally, completed_flow(problem), z) - centre)
+        margins[0] = abs(reweighted_returns(tally, completed_flow(problem), z) - centre)
     else:
-        doubts[0] = z * posterior.deviation(tally, slope)
+        margins[0] = z * posterior.deviation(tally, slope)
     if widen:
-        doubts[1] = posterior.unseen_outcomes(tally, slope, level)
-        doubts[2] = posterior.unseen_pairs(slope, z)
+        margins[1] = posterior.unseen_outcomes(tally, slope, level)
+        margins[2] = posterior.unseen_pairs(slope, z)
     reasons = (
         _noise_in(problem),
         "The policy depends on pairs that were tried too seldom to rule out other outcomes.",
         "The policy takes actions that the data never shows in those states.",
     )
-    ends = centre + np.hypot.reduce(doubts) * [-1, 1]
-    return Interval.of(ends, reasons[doubts.sum(axis=1).argmax()])
+    ends = centre + np.hypot.reduce(margins) * [-1, 1]
+    return Interval.of(ends, reasons[margins.sum(axis=1).argmax()])
 
 
 def bootstrap_interval(
-    problem: Problem, level: float, resamples: int, seed: int, widen: bool
+    problem: Problem, level: float, resamples: int | None, seed: int | None, widen: bool
 ) -> Interval:
-    """Percentiles of the estimator's own answers on resampled episodes; with `widen`, of bounds."""
+    """Take percentiles of the estimator's values, or with `widen` its bounds, on resamples."""
+    resamples = check_integer("resamples", 200 if resamples is None else resamples, 2, MAX_TRIALS)
+    seed = check_integer("seed", 0 if seed is None else seed)
     rng, episodes = stream("bootstrap", seed), problem.data.n_episodes
     if episodes < 2:
         raise BenchError("A bootstrap over episodes needs at least two. Pass more data.")

@@ -51,7 +51,7 @@ def solve_nonnegative(chain: Chain, source: np.ndarray) -> np.ndarray:
 
 
 def _block(matrix: Any, kept: np.ndarray) -> Any:
-    """The rows and columns of a CSC matrix that are `kept`. SciPy's slicing outlasts the solve."""
+    """Keep these rows and columns of a CSC matrix. SciPy's slicing would outlast the solve."""
     entries = kept[matrix.indices] & kept.repeat(np.diff(matrix.indptr))
     bounds = np.append(0, entries.cumsum())[matrix.indptr][np.append(kept, True)]
     rows, size = (kept.cumsum() - 1)[matrix.indices[entries]], len(bounds) - 1

@@ -25,9 +25,10 @@ from simudice_bench.mdp.policy import as_policy
 PASSES, TOLERANCE = 10_000, 1e-4
 MAX_PASSES = 100_000_000
 LOWEST_P, HIGHEST_P = 1.25, 4.0
-STAGE = 10  # passes between checks of the error
-SETBACK, PATIENCE = 10, 40  # sweeps end if the error grows so, or after so many effective horizons
-RAREST = 1e-12  # least frequency, as a share of the largest, that sets a pair's weight in the loss
+PASSES_PER_CHECK = 10  # of the error
+# Sweeps end if the error grows by this factor, or after so many effective horizons.
+MAX_ERROR_GROWTH, MAX_SWEEP_HORIZONS = 10, 40
+MIN_FREQUENCY = 1e-12  # as a share of the largest, where it sets a pair's weight in the loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ def solve_minimax(
     tolerance: float = TOLERANCE,
     sweeps: bool = False,
 ) -> Saddle:
-    """The ratios against (S, A) `frequencies`, for the transitions and starts of `model`.
+    """Train the ratios against (S, A) `frequencies`, for the transitions and starts of `model`.
 
     A pass makes one draw for each pair in play. Training ends after `passes`, or as soon as the
     error bound is within `tolerance`.
@@ -95,19 +96,19 @@ class Descent:
         self._frequencies = shares[pairs]
         if sweeps:
             shares = policy.ravel() / (policy.ravel()[pairs].sum() or 1.0)
-        self._weights = np.maximum(shares[pairs], RAREST * shares[seen].max())
+        self._weights = np.maximum(shares[pairs], MIN_FREQUENCY * shares[seen].max())
         gradient = -(1 - gamma) * (model.start[:, None] * policy).ravel()[pairs]
         self._state = *np.zeros((2, len(pairs))), gradient
         self._done = self._next_rescale = 0
         self._error_bound = self._least = np.inf
 
     def leads_to(self, passes: int) -> bool:
-        """Whether a new run of so many passes would come by this point."""
-        return self._done <= passes and self._done % STAGE == 0
+        """Say whether a new run of so many passes would come by this point."""
+        return self._done <= passes and self._done % PASSES_PER_CHECK == 0
 
     def run(self, passes: int, tolerance: float) -> Saddle:
         while self._done < passes and self._error_bound > tolerance:
-            self._stage(min(STAGE, passes - self._done))
+            self._stage(min(PASSES_PER_CHECK, passes - self._done))
         zeta, nu, _ = self._state
         tables = np.zeros((2, *self._shape))
         tables.reshape(2, -1)[:, self._pairs] = zeta * self._weights / self._frequencies, nu
@@ -116,15 +117,18 @@ class Descent:
     def _stage(self, passes: int) -> None:
         (zeta, _, gradient), weights, decay = self._state, self._weights, 1 - self._gamma
         # Only independent draws are sure to converge, so they take over from sweeps that do not.
-        is_stuck = self._error_bound > SETBACK * self._least or self._done * decay > PATIENCE
+        is_stuck = (
+            self._error_bound > MAX_ERROR_GROWTH * self._least
+            or self._done * decay > MAX_SWEEP_HORIZONS
+        )
         if self._sweeps and is_stuck:
             self._sweeps, self._next_rescale = False, self._done
         if self._done == self._next_rescale:  # ever more seldom: changing steps can diverge
-            self._next_rescale = 2 * self._done or STAGE
+            self._next_rescale = 2 * self._done or PASSES_PER_CHECK
             # These steps damp the slowest mode, which decays by gamma, about critically.
             curvature = _mean_curvature(zeta, weights, self._q)
-            leaps = (1 if self._sweeps else 2) * curvature / (decay * weights)
-            self._steps = leaps, *_step_sizes(self._rows, weights, leaps)
+            pass_steps = (1 if self._sweeps else 2) * curvature / (decay * weights)
+            self._steps = pass_steps, *_step_sizes(self._rows, weights, pass_steps)
         order = (_sweeps if self._sweeps else _draws)(len(weights), passes, self._rng)
         _train(self._rows, weights, self._steps, self._state, order, self._q)
         self._done += passes
@@ -138,13 +142,13 @@ def _draws(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def _sweeps(size: int, passes: int, rng: np.random.Generator) -> np.ndarray:
-    """Each pair once a pass, from a random one on. Going in order keeps the rows in the cache."""
+    """Take each pair once a pass, from a random one on. The order keeps rows in the cache."""
     first, pairs = int(rng.random() * size), np.arange(size, dtype=np.uint64)
     return pairs[None].repeat(passes + 1, axis=0).ravel()[first : first + passes * size]
 
 
 def _mean_curvature(zeta: np.ndarray, weights: np.ndarray, q: float) -> float:
-    """The second derivative of |zeta|^q / q, averaged over the estimated occupancy."""
+    """Average the second derivative of |zeta|^q / q over the estimated occupancy."""
     sizes = np.abs(zeta)
     if q == 2 or not sizes.any():
         return 1.0
@@ -153,7 +157,7 @@ def _mean_curvature(zeta: np.ndarray, weights: np.ndarray, q: float) -> float:
 
 @compiled
 def _residual_rows(outcomes: tuple, pairs: np.ndarray, policy: np.ndarray, gamma: float) -> tuple:
-    """Sparse rows of nu - B nu among `pairs`, without repeats."""
+    """Build the sparse rows of nu - B nu among `pairs`, without repeats."""
     offsets, next_states, probabilities, terminated = outcomes
     n, n_actions = len(pairs), policy.shape[1]
     firsts = np.searchsorted(pairs, np.arange(len(policy) + 1) * n_actions)
@@ -186,10 +190,10 @@ def _residual_rows(outcomes: tuple, pairs: np.ndarray, policy: np.ndarray, gamma
 def _train(
     rows: tuple, weights: np.ndarray, steps: tuple, state: tuple, order: np.ndarray, q: float
 ) -> None:
-    """One step for each pair in `order`. `leaps` are nu's step sizes a pass."""
+    """Take one step for each pair in `order`. `pass_steps` are nu's step sizes for a pass."""
     bounds, columns, entries = rows
     zeta, nu, gradient = state
-    leaps, zeta_steps, nu_steps = steps
+    pass_steps, zeta_steps, nu_steps = steps
     for i in order:
         first, last = bounds[i], bounds[i + np.uint64(1)]
         residual = 0.0
@@ -198,17 +202,17 @@ def _train(
             nu[j] -= nu_steps[j] * gradient[j]
             residual += entries[k] * nu[j]
         before = zeta[i]
-        zeta[i] = _shrink(before + zeta_steps[i] * residual, zeta_steps[i], q)
+        zeta[i] = _proximal_step(before + zeta_steps[i] * residual, zeta_steps[i], q)
         moved = weights[i] * (zeta[i] - before)
         for k in range(first, last):
             j = columns[k]
             gradient[j] += entries[k] * moved
-            nu[j] -= leaps[j] * entries[k] * moved  # extrapolation, which damps the cycling
+            nu[j] -= pass_steps[j] * entries[k] * moved  # extrapolation, which damps the cycling
 
 
 @compiled
-def _step_sizes(rows: tuple, weights: np.ndarray, leaps: np.ndarray) -> tuple:
-    """The largest safe steps for zeta, and nu's leaps shared among the draws of a pass."""
+def _step_sizes(rows: tuple, weights: np.ndarray, pass_steps: np.ndarray) -> tuple:
+    """Find the largest safe steps for zeta, and share nu's among the draws of a pass."""
     bounds, columns, entries = rows
     n = len(weights)
     touches, zeta_steps = np.zeros(n), np.empty(n)
@@ -216,14 +220,14 @@ def _step_sizes(rows: tuple, weights: np.ndarray, leaps: np.ndarray) -> tuple:
         stiffness = 0.0
         for k in range(bounds[i], bounds[i + 1]):
             touches[columns[k]] += 1
-            stiffness += leaps[columns[k]] * entries[k] ** 2
+            stiffness += pass_steps[columns[k]] * entries[k] ** 2
         zeta_steps[i] = 0.99 / (weights[i] * stiffness)
-    return zeta_steps, leaps / touches
+    return zeta_steps, pass_steps / touches
 
 
 @compiled
-def _shrink(point: float, step: float, q: float) -> float:
-    """The proximal step on |z|^q / q: the z with z + step * sign(z) |z|^(q - 1) = point."""
+def _proximal_step(point: float, step: float, q: float) -> float:
+    """Find the z with z + step * sign(z) |z|^(q - 1) = point, the proximal step on |z|^q / q."""
     size = abs(point)
     if q == 2.0 or size == 0.0:
         return point / (1 + step)

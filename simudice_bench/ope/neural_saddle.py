@@ -31,7 +31,7 @@ class Network(torch.nn.Module):
         return self.last(self.second((encoded + self.clock(clock)).relu_()).relu_())
 
 
-class Saddle(torch.nn.Module):
+class Objective(torch.nn.Module):
     """The objective. Each logged step stands for a move at any time t, with the share gamma^t.
 
     Zeta is in units of the even weight that gives the steps a mass of 1, so it starts at 1.
@@ -132,17 +132,20 @@ def train_ratios(
     learning_rate: float = 0.01,
 ) -> Iterator[np.ndarray]:
     """(V, A) for each time, whose sum is the ratios."""
-    saddle = Saddle(problem, inputs, best, generalise, width or WIDTH, device)
+    objective = Objective(problem, inputs, best, generalise, width or WIDTH, device)
     players = [
-        {"params": [*saddle.nu.parameters(), saddle.multiplier], "lr": NU_RATE * learning_rate},
-        {"params": saddle.zeta.parameters(), "lr": learning_rate, "maximize": True},
+        {
+            "params": [*objective.nu.parameters(), objective.multiplier],
+            "lr": NU_RATE * learning_rate,
+        },
+        {"params": objective.zeta.parameters(), "lr": learning_rate, "maximize": True},
     ]
     adam = torch.optim.Adam(players, betas=(0.0, 0.99), fused=True)
     decay = torch.optim.lr_scheduler.LinearLR(adam, 1.0, 0.0, updates)
     with torch.enable_grad():
         for _ in range(updates):
             adam.zero_grad()
-            saddle(batch_size).backward()
+            objective(batch_size).backward()
             adam.step()
             decay.step()
-    return saddle.requires_grad_(False).layers()
+    return objective.requires_grad_(False).layers()

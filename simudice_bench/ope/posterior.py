@@ -15,11 +15,13 @@ from simudice_bench.ope.flow import Flow
 from simudice_bench.ope.problem import Problem, shared
 from simudice_bench.ope.tally import Tally
 
-BORROWED = 1.0  # steps' worth of the other pairs' variance that each pair's is mixed with
+POOLED_STEPS = 1.0  # steps' worth of the other pairs' variance that each pair's is mixed with
 # For the fall and for the rise. A stand-in is an action that the behaviour chose, so it flatters
 # an unseen one far more often than it wrongs it.
-LEAST_SHARES = np.array([0.15, 0.05])
-SHARPNESS = np.array([6, 20])  # how late doubt brings in the whole range of the rewards
+MIN_SHARES = np.array([0.15, 0.05])
+SHARPNESS = np.array(
+    [6, 20]
+)  # how late a growing unknown share brings in the whole range of the rewards
 TUNED_Z = 1.96
 
 
@@ -80,16 +82,16 @@ def _likely_gaps(problem: Problem, gaps: np.ndarray, to_worst_state: float) -> n
         return gaps  # any reward lies in what was not seen
     # Where chance alone hid pairs, the policy also meets pairs that were seen just once.
     unseen, once = departures.sum(), problem.flow.occupancy.clip(min=0)[counts == 1].sum()
-    doubt = max(problem.uncovered, unseen / (unseen + once))
+    unknown_share = max(problem.uncovered, unseen / (unseen + once))
     # An action never tried, where all the others were tried often, was probably avoided.
     rarest = np.where(counts, counts, np.inf).min(axis=1)
     avoided = np.average(np.where(rarest < np.inf, 1 - 1 / rarest, 0), weights=departures)
-    least = min(1, LEAST_SHARES[0] + avoided) * to_worst_state, LEAST_SHARES[1] * gaps[1]
-    return np.maximum(doubt**SHARPNESS * gaps, least)
+    least = min(1, MIN_SHARES[0] + avoided) * to_worst_state, MIN_SHARES[1] * gaps[1]
+    return np.maximum(unknown_share**SHARPNESS * gaps, least)
 
 
 def deviation(tally: Tally, slope: Sensitivity) -> float:
-    """The return's standard deviation, over the frequencies of what has been seen."""
+    """Find the return's standard deviation, over the frequencies of what has been seen."""
     model, seen = tally.model, np.flatnonzero(tally.model.counts)
     means = model.expectation(slope.outcomes).ravel()
     between = model.expectation((slope.outcomes - means[model.pairs]) ** 2).ravel()[seen]
@@ -98,13 +100,13 @@ def deviation(tally: Tally, slope: Sensitivity) -> float:
     # A pair seen once shows no variance of its own. The pairs that matter most lend it theirs.
     evidence = (squares * (counts - 1) / counts**2).sum()
     pooled = (spreads / counts**2).sum() / evidence if evidence else 0.0
-    variances = (spreads + BORROWED * pooled * squares) / (counts - 1 + BORROWED)
+    variances = (spreads + POOLED_STEPS * pooled * squares) / (counts - 1 + POOLED_STEPS)
     starts = model.start @ (slope.starts - model.start @ slope.starts) ** 2
     return math.sqrt((variances / counts).sum() + starts / max(tally.data.n_episodes - 1, 1))
 
 
 def unseen_outcomes(tally: Tally, slope: Sensitivity, level: float) -> np.ndarray:
-    """(2,) the fall and the rise if the pair that matters most hides the worst or best outcome.
+    """Find the (2,) fall and rise if the pair that matters most hides the worst or best outcome.
 
     An outcome with a chance of 3 / n goes unseen in n tries one time in twenty.
     """
@@ -117,5 +119,5 @@ def unseen_outcomes(tally: Tally, slope: Sensitivity, level: float) -> np.ndarra
 
 
 def unseen_pairs(slope: Sensitivity, z: float) -> np.ndarray:
-    """(2,) the fall and the rise if the unseen pairs are not like their stand-ins."""
+    """Find the (2,) fall and rise if the unseen pairs are not like their stand-ins."""
     return np.minimum(slope.likely_gaps * max(1, z / TUNED_Z), slope.gaps)

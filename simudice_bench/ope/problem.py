@@ -25,9 +25,9 @@ def shared(function: Function) -> Function:
 
     @wraps(function)
     def remembered(problem: "Problem", *arguments: Any) -> Any:
-        if (key := (function.__qualname__, *arguments)) not in problem.known:
-            problem.known[key] = function(problem, *arguments)
-        return problem.known[key]
+        if (key := (function.__qualname__, *arguments)) not in problem.shared_work:
+            problem.shared_work[key] = function(problem, *arguments)
+        return problem.shared_work[key]
 
     return remembered  # type: ignore[return-value]
 
@@ -54,7 +54,7 @@ class Problem:
         self.gamma, self.horizon = self.discounting.gamma, self.discounting.horizon
         self.discounting.check_unrolled("states", self.model.n_states)
         self.policy = self.tally.rows_of(policy, self.horizon)  # (1, V, A) or (H, V, A)
-        self.known = self.tally.known_of(self.policy, self.discounting)
+        self.shared_work = self.tally.work_on(self.policy, self.discounting)
 
     @property
     @shared
@@ -62,12 +62,12 @@ class Problem:
         return Flow(self.model, self.policy, self.discounting)
 
     def shares_data_with(self, other: "Problem") -> bool:
-        """Whether the two differ in nothing but their policies and estimators."""
+        """Say whether the two differ in nothing but their policies and estimators."""
         same = self.tally is other.tally or self.given.checksum == other.given.checksum
         return same and self.discounting == other.discounting
 
     def repeat(self, episodes: np.ndarray) -> Any:
-        """The estimator's answer on these episodes of the data."""
+        """Ask the estimator again, on these episodes of the data."""
         data = self.given.select(episodes)
         return self.estimator(data, self._table, self.gamma, self.horizon, **self.options)
 
@@ -78,7 +78,7 @@ class Problem:
 
     @property
     @shared
-    def leaving(self) -> np.ndarray:
+    def unseen_chances(self) -> np.ndarray:
         """(1, V) or (H, V) the chance that the policy takes an unseen action in each state."""
         return self.flow.by_state(1.0 * ~self.model.seen)
 
@@ -86,7 +86,7 @@ class Problem:
     @shared
     def departures(self) -> np.ndarray:
         """(T, V) the discounted chance that the policy first takes an unseen pair there."""
-        return (self.flow.visits * self.leaving).clip(min=0)
+        return (self.flow.visits * self.unseen_chances).clip(min=0)
 
     @property
     @shared
@@ -108,12 +108,12 @@ class Problem:
         return float(np.vdot(self.occupancy, self.model.mean_rewards))
 
     def at_steps(self, policy: np.ndarray) -> np.ndarray:
-        """(N,) the probability that (1, V, A) or (H, V, A) `policy` gives each logged action."""
+        """Look up each of the N logged actions' probability in a (1, V, A) or (H, V, A) policy."""
         layers = np.minimum(self.data.steps, len(policy) - 1) if len(policy) > 1 else 0
         return policy.ravel()[self.tally.pairs + layers * policy[0].size]
 
     def propensities(self, behavior: Any) -> np.ndarray:
-        """(N,) the behaviour's probability of each logged action."""
+        """Find the behaviour's probability of each of the N logged actions."""
         data = self.given
         if isinstance(behavior, str):
             if behavior != "estimate":

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from simudice_bench.errors import BenchError, check_choice, check_integer
-from simudice_bench.limits import MAX_TRIALS
+from simudice_bench.errors import BenchError, check_choice
 from simudice_bench.ope.completion import possible_returns
 from simudice_bench.ope.intervals import (
     METHODS,
@@ -39,7 +39,7 @@ class Estimate:
     _ratios: np.ndarray | None = field(kw_only=True)  # over the problem's states
     _method: str = field(kw_only=True, default="posterior")
     _terms: np.ndarray | None = field(kw_only=True, default=None)  # (N,) if `value` is their sum
-    _own: tuple[float, float] | None = field(kw_only=True, default=None)
+    _given_interval: tuple[float, float] | None = field(kw_only=True, default=None)
 
     @property
     def expected_return(self) -> float:
@@ -64,50 +64,45 @@ class Estimate:
         """Whether the data holds every pair that the policy reaches in the empirical model."""
         return self.uncovered <= NEGLIGIBLE_MASS
 
-    def interval(
-        self,
-        level: float = 0.95,
-        resamples: int = 200,
-        seed: int = 0,
-        *,
-        widen: bool = True,
-        method: str | None = None,
-    ) -> Interval:
-        """`return_interval`, in the units of `value`."""
-        ends = self.return_interval(level, resamples, seed, widen=widen, method=method)
+    def interval(self, level: float = 0.95, **options: Any) -> Interval:
+        """Give `return_interval` in the units of `value`. It takes the same options."""
+        ends = self.return_interval(level, **options)
         return Interval.of(np.divide(ends, self._problem.discounting.total), ends.reason)
 
     def return_interval(
         self,
         level: float = 0.95,
-        resamples: int = 200,
-        seed: int = 0,
         *,
-        widen: bool = True,
         method: str | None = None,
+        widen: bool = True,
+        resamples: int | None = None,
+        seed: int | None = None,
     ) -> Interval:
-        """A range for the true return, among those that the logged rewards allow.
+        """Give a range for the true return, among those that the logged rewards allow.
 
-        `method` is "posterior", "coindice" or "bootstrap"; only the last uses `resamples` and
-        `seed`. `widen=False` ignores all that the data lacks, and covers less than `level`.
+        `method` is "posterior", "coindice" or "bootstrap"; only the last takes `resamples` (200)
+        and `seed` (0). `widen=False` ignores all that the data lacks, and covers less than `level`.
         """
         z, problem = normal_quantile(level), self._problem
-        check_integer("resamples", resamples, 2, MAX_TRIALS)
-        check_integer("seed", seed)
         check_choice("widen", widen, (False, True))
-        if method is None and self._own is not None:
-            return self._own_interval(level)
+        if method != "bootstrap" and (resamples is not None or seed is not None):
+            raise BenchError(
+                "Only the bootstrap takes resamples and seed. "
+                "Leave them out, or pass method='bootstrap'."
+            )
+        if method is None and self._given_interval is not None:
+            return self._own_interval(level, widen)
         check_choice("method", method := method or self._method, METHODS)
         if method == "bootstrap":
             ends = bootstrap_interval(problem, level, resamples, seed, widen)
         else:
-            ends = self._holding_it(_model_interval(problem, level, method, widen), z)
+            ends = self._stretched(_model_interval(problem, level, method, widen), z)
         reason = NO_REWARDS if problem.tally.reward_range == (0, 0) else ends.reason
         low, high = self._possible
         return Interval.of([min(max(end, low), high) for end in ends], reason)
 
     def gain_over(self, other: "Estimate", level: float = 0.95) -> Interval:
-        """A range for this policy's true return minus another's, estimated on the same data.
+        """Give a range for this policy's true return minus another's, estimated on the same data.
 
         The noise that the two share cancels, so it is narrower than their own intervals suggest.
         """
@@ -121,8 +116,8 @@ class Estimate:
         widest = np.ptp(self._possible)
         return Interval.of(np.clip(ends, -widest, widest), ends.reason)
 
-    def _holding_it(self, ends: Interval, z: float) -> Interval:
-        """An estimate outside the model's interval puts the model in doubt too."""
+    def _stretched(self, ends: Interval, z: float) -> Interval:
+        """Stretch the model's interval to hold an estimate that lies outside it."""
         (low, high), own = ends, self.expected_return
         if low <= own <= high:
             return ends
@@ -134,13 +129,13 @@ class Estimate:
         apart = "This estimator and the data's model disagree, so the interval spans both."
         return Interval.of(wider, apart if np.ptp(wider) > 2 * (high - low) else ends.reason)
 
-    def _own_interval(self, level: float) -> Interval:
-        if level != OWN_LEVEL:
+    def _own_interval(self, level: float, widen: bool) -> Interval:
+        if level != OWN_LEVEL or not widen:
             raise BenchError(
-                f"The estimator's own interval is at level {OWN_LEVEL}. "
-                "For another level, pass method='posterior'."
+                f"The estimator's own interval is at level {OWN_LEVEL}, and has no options. "
+                "For another level or widen=False, pass method='posterior'."
             )
-        ends = np.array(self._own) * self._problem.discounting.total
+        ends = np.array(self._given_interval) * self._problem.discounting.total
         return Interval.of(ends, "The estimator gave this interval itself.")
 
     @property
@@ -157,7 +152,7 @@ class Estimate:
 
 @shared
 def _model_interval(problem: Problem, level: float, method: str, widen: bool) -> Interval:
-    """Two numbers, so they are kept even for a policy whose other work is too large to share."""
+    """Keep the interval even for a policy whose other work is too large to share."""
     known = problem.tally.intervals
     key = array_checksum(problem.policy), problem.discounting, level, method, widen
     if key not in known:

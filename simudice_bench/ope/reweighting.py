@@ -13,26 +13,26 @@ from simudice_bench.ope.flow import Flow
 from simudice_bench.ope.tally import Tally
 
 MAX_ROUNDS = 30
-SETTLED = 0.01  # a round's gain, as a share of the gain so far
-ARRIVED = 1e-10  # weights that move less are those that were just tried
-LIGHTEST = 1e-6  # so that no pair loses all of its outcomes
+MIN_GAIN = 0.01  # a round's gain, as a share of the gain so far
+MIN_MOVE = 1e-10  # weights that move less are those that were just tried
+MIN_WEIGHT = 1e-6  # so that no pair loses all of its outcomes
 
 
 def reweighted_returns(tally: Tally, flow: Flow, z: float) -> np.ndarray:
-    """(2,) the lowest and the highest return of `flow`, whose model has the tally's outcomes."""
-    return np.array([_climb(tally, flow, z, sign) for sign in (-1, 1)])
+    """Find the (2,) lowest and highest return of `flow`, whose model has the tally's outcomes."""
+    return np.array([_frank_wolfe(tally, flow, z, sign) for sign in (-1, 1)])
 
 
-def _climb(tally: Tally, flow: Flow, radius: float, sign: int) -> float:
-    """Frank-Wolfe: move to the point of the ball that the slope favours, while that gains."""
+def _frank_wolfe(tally: Tally, flow: Flow, radius: float, sign: int) -> float:
+    """Move to the point of the ball that the slope favours, for as long as that gains."""
     starts = np.bincount(tally.data.initial_states, minlength=tally.model.n_states)
-    counts = np.append(tally.kinds[2], starts)
+    counts = np.append(tally.step_kinds[2], starts)
     weights, centre = np.ones(len(counts)), flow.expected_return
     gain, stride, goal = 0.0, 1.0, None
     for _ in range(MAX_ROUNDS):
         if goal is None:
             goal = _furthest(sign * _slopes(tally, flow, weights * counts), counts, radius)
-        if abs(goal - weights).max() <= ARRIVED:
+        if abs(goal - weights).max() <= MIN_MOVE:
             break
         tried = weights + stride * (goal - weights)
         moved = _reweighted(tally, flow, tried * counts)
@@ -41,25 +41,25 @@ def _climb(tally: Tally, flow: Flow, radius: float, sign: int) -> float:
             flow, weights, gain, goal = moved, tried, gain + change, None
         else:
             stride /= 2
-        if abs(change) <= SETTLED * gain + 1e-12 * abs(centre):
+        if abs(change) <= MIN_GAIN * gain + 1e-12 * abs(centre):
             break
     return centre + sign * gain
 
 
 def _furthest(slopes: np.ndarray, counts: np.ndarray, radius: float) -> np.ndarray:
-    """The positive weights, each taken `counts` times, that lie furthest along `slopes`."""
+    """Find the positive weights, each taken `counts` times, that lie furthest along `slopes`."""
     changes = slopes * (counts > 0) / (np.sqrt(counts @ slopes**2) or 1.0) * radius
-    while (spent := changes < LIGHTEST - 1).any():
-        changes[spent] = LIGHTEST - 1
-        free = changes > LIGHTEST - 1
+    while (spent := changes < MIN_WEIGHT - 1).any():
+        changes[spent] = MIN_WEIGHT - 1
+        free = changes > MIN_WEIGHT - 1
         left, used = radius**2 - counts[~free].sum(), counts[free] @ changes[free] ** 2
         changes[free] *= np.sqrt(max(left, 0) / (used or 1.0))
     return 1 + changes
 
 
 def _slopes(tally: Tally, flow: Flow, masses: np.ndarray) -> np.ndarray:
-    """By the weight of one step of each kind, then of one start in each state."""
-    model, (outcomes, rewards, _) = flow.model, tally.kinds
+    """Differentiate by the weight of one step of each kind, then of one start in each state."""
+    model, (outcomes, rewards, _) = flow.model, tally.step_kinds
     pairs, steps, starts = model.pairs[outcomes], masses[: len(outcomes)], masses[len(outcomes) :]
     own = flow.slopes - model.expectation(flow.slopes).ravel()[model.pairs]
     noise = flow.occupancy.ravel()[pairs] * (rewards - model.rewards[outcomes])
@@ -68,7 +68,7 @@ def _slopes(tally: Tally, flow: Flow, masses: np.ndarray) -> np.ndarray:
 
 
 def _reweighted(tally: Tally, flow: Flow, masses: np.ndarray) -> Flow:
-    model, (outcomes, rewards, _) = flow.model, tally.kinds
+    model, (outcomes, rewards, _) = flow.model, tally.step_kinds
     steps, starts = masses[: len(outcomes)], masses[len(outcomes) :]
     hits = np.bincount(outcomes, steps)
     model = model.with_outcomes(

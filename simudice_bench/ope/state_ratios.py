@@ -95,7 +95,7 @@ class _WeightedSteps:
         return policy_chain(ending, flow.policy[0], flow.discounting.gamma)
 
     def weigh(self, visits: np.ndarray) -> tuple[np.ndarray, float]:
-        """(N,) weights for (T, V) visits, and their total with the steps after terminations."""
+        """Turn (T, V) visits into (N,) weights, and total them with steps after terminations."""
         flow, discounting = self.flow, self.flow.discounting
         with np.errstate(over="ignore", invalid="ignore"):
             weights = flow.by_pair(visits).ravel()[self._tally.pairs] * self._shares

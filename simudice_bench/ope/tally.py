@@ -25,7 +25,7 @@ class Tally:
         self.data, self.states = compact(data.altered())  # holding `data` would keep it alive
         self.model = empirical_model(self.data)
         self.intervals: dict[tuple, Any] = {}
-        self._known: dict[tuple, dict] = {}
+        self._work: dict[tuple, dict] = {}
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -48,7 +48,7 @@ class Tally:
         return np.bincount(self.pairs, noise**2, self.model.counts.size)
 
     @cached_property
-    def kinds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def step_kinds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The outcome, reward and count of each kind of step. The steps that pay their outcome's
         mean are one kind, and every other step is a kind of its own."""
         model, rewards = self.model, self.data.rewards
@@ -86,16 +86,16 @@ class Tally:
             folds.append((by_step[data.episode_ids[by_step] % 2 == fold], empirical_model(others)))
         return folds
 
-    def known_of(self, policy: np.ndarray, discounting: Discounting) -> dict:
-        """Where estimators leave their work on one policy for each other, if it is small."""
+    def work_on(self, policy: np.ndarray, discounting: Discounting) -> dict:
+        """Give the dictionary in which estimators share their work on a policy, if it is small."""
         if len(self.model.pairs) + policy[0].size * discounting.layers > LARGEST_KEPT:
             return {}
-        if len(self._known) > POLICIES_KEPT:
-            self._known.clear()
-        return self._known.setdefault((policy.tobytes(), discounting), {})
+        if len(self._work) > POLICIES_KEPT:
+            self._work.clear()
+        return self._work.setdefault((policy.tobytes(), discounting), {})
 
     def rows_of(self, policy: Any, horizon: int | None, *, check_all: bool = True) -> np.ndarray:
-        """(1, V, A) or (H, V, A) checked probabilities in the states kept."""
+        """Check a policy, and give its (1, V, A) or (H, V, A) probabilities in the states kept."""
         if type(policy) is np.ndarray and policy.dtype == np.float64 and policy.shape == self.shape:
             # The same result, without writing a row for any other state.
             rows = policy.take(self.states, axis=0)
@@ -105,11 +105,11 @@ class Tally:
         return table.reshape(-1, *self.shape).take(self.states, axis=1)
 
     def ratios_to_data(self, mass: np.ndarray) -> np.ndarray:
-        """(V, A) `mass` over the data's frequencies; 0 on unseen pairs."""
+        """Divide (V, A) `mass` by the data's frequencies; 0 on unseen pairs."""
         return mass * len(self.data) / np.maximum(self.model.counts, 1) * self.model.seen
 
     def everywhere(self, rows: np.ndarray, elsewhere: float = 0.0) -> np.ndarray:
-        """(..., V, A) `rows` as a (..., S, A) table."""
+        """Spread (..., V, A) `rows` over a (..., S, A) table."""
         table = np.full((*rows.shape[:-2], *self.shape), elsewhere)
         table[..., self.states, :] = rows
         return table

@@ -17,7 +17,7 @@ from simudice_bench.ope.tally import Tally, tally_of
 
 
 def true_value(policy: Any, env: EnvLike, gamma: float = 0.99, horizon: int | None = None) -> float:
-    """The exact `value`: E[sum over t < horizon of gamma^t r] over the sum of gamma^t.
+    """Compute the exact `value`: E[sum over t < horizon of gamma^t r] over the sum of gamma^t.
 
     Without a horizon there is no time limit, except at gamma 1, where it is the environment's.
     """
@@ -31,7 +31,7 @@ def true_ratios(
     env: EnvLike | None = None,
     horizon: int | None = None,
 ) -> np.ndarray:
-    """(S, A) the policy's true occupancy over the data's frequencies; 0 on unseen pairs."""
+    """Divide the policy's true (S, A) occupancy by the data's frequencies; 0 on unseen pairs."""
     tally = tally_of(data)
     return exact_ratios(dataset_task(data, env), tally, policy, gamma, horizon)
 
@@ -39,7 +39,7 @@ def true_ratios(
 def exact_ratios(
     task: Task, tally: Tally, policy: Any, gamma: float, horizon: int | None
 ) -> np.ndarray:
-    """`true_ratios`, for data that is known to come from `task`."""
+    """Compute `true_ratios` for data that is known to come from `task`."""
     occupancy = exact_answers(task, policy, gamma, horizon)[1]
     return tally.everywhere(tally.ratios_to_data(occupancy[tally.states]))
 
@@ -47,7 +47,7 @@ def exact_ratios(
 def exact_answers(
     task: Task, policy: Any, gamma: float, horizon: int | None
 ) -> tuple[float, np.ndarray]:
-    """The value and the (S, A) occupancy, in the layouts that log data if others are held out."""
+    """Compute the value and the (S, A) occupancy, in the layouts that log the data."""
     task = task.logged_in
     table, discounting = task.table, Discounting.checked(gamma, horizon, task.horizon)
     if table.reward_decay and table.reward_decay * (discounting.horizon or np.inf) > 1:

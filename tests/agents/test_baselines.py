@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 
 import simudice_bench as sb
 from simudice_agents import optidice_dual
-from simudice_agents.empirical import dead_end_value, normalised, solve
+from simudice_agents.empirical import dead_end_value, iterate_values, normalised
 from simudice_agents.policy_iteration import iterate_policy
 from simudice_agents.visited import Visited
 from support import episode
@@ -77,7 +77,7 @@ def test_solve_against_dense_value_iteration(seed, threshold, at_most):
         kept = np.maximum(q, best[:, None]) if at_most else q
         values = (pinned * kept).sum(axis=1) + (1 - pinned.sum(axis=1)) * best
         values[~model.seen.any(axis=1)] = -7
-    found = solve(model, model.mean_rewards, 0.8, -7, pinned=pinned, at_most=at_most)
+    found = iterate_values(model, model.mean_rewards, 0.8, -7, pinned=pinned, at_most=at_most)
     np.testing.assert_allclose(found, np.where(model.seen, q, -np.inf), atol=1e-5)
 
 
@@ -172,7 +172,7 @@ def test_optidice_against_a_solver_of_the_primal(seed, alpha, left_out):
         constraints={"type": "eq", "fun": lambda d: balance @ d - 0.2 * model.start[known]},
         tol=1e-12,
     )
-    q = solve(model, model.mean_rewards, 0.8, dead_end_value(data, 0.8))
+    q = iterate_values(model, model.mean_rewards, 0.8, dead_end_value(data, 0.8))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(optidice_dual, left_out, stalled)
         ratios = sb.make_agent("optidice", alpha=alpha, gamma=0.8).ratios(data, model, q)
@@ -182,7 +182,7 @@ def test_optidice_against_a_solver_of_the_primal(seed, alpha, left_out):
 def test_optidice_where_newtons_method_stalls():
     data = sb.load_dataset("simudice/balance/epsilon-v0", seed=2).sample(500, 2)
     model = sb.empirical_model(data)
-    q = solve(model, model.mean_rewards, 0.995, 0)
+    q = iterate_values(model, model.mean_rewards, 0.995, 0)
     ratios = sb.make_agent("optidice", gamma=0.995, alpha=0.0006).ratios(data, model, q)
     claimed = ratios * sb.occupancy(model, normalised(model.counts), 0.995)
     reached = sb.occupancy(model, normalised(ratios * model.counts), 0.995) * model.seen

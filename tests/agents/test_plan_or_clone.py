@@ -24,8 +24,10 @@ def gamble(copies):
 
 def noisy_bandit(copies):
     """As `gamble`, but only the reward is random: 0 ± 2 for the favourite, and 0.5 ± 2."""
-    pulls = [(0, -2), (0, 2)] * 6 + [(1, -1.5), (1, 2.5)]
-    return sb.Dataset.from_episodes([episode([0, 1], [a], [r]) for a, r in pulls] * copies, 2, 2)
+    undo_priors = [(0, -2), (0, 2)] * 6 + [(1, -1.5), (1, 2.5)]
+    return sb.Dataset.from_episodes(
+        [episode([0, 1], [a], [r]) for a, r in undo_priors] * copies, 2, 2
+    )
 
 
 @pytest.mark.parametrize("make", [gamble, noisy_bandit])

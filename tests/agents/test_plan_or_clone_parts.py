@@ -9,15 +9,15 @@ from simudice_agents.plan_or_clone.action_noise import could_be_action_noise
 from simudice_agents.plan_or_clone.behavior import (
     MAX_TRUST,
     MIN_TRUST,
-    likeliest_evenness,
+    likeliest_concentration,
     preferences,
     trust,
 )
 from simudice_agents.plan_or_clone.beliefs import _log_likelihoods, infer_beliefs, weigh_prior
 from simudice_agents.plan_or_clone.graph import build_graph
 from simudice_agents.plan_or_clone.rewards import fit_rewards, guess_untried, noise_variances
-from simudice_agents.plan_or_clone.surprises import fit_weights
-from simudice_agents.plan_or_clone.values import World
+from simudice_agents.plan_or_clone.unseen_outcomes import fit_weights
+from simudice_agents.plan_or_clone.values import PosteriorModel
 from simudice_agents.visited import Visited
 from support import episode
 
@@ -49,25 +49,25 @@ def test_the_graph_keeps_visited_states_and_tells_an_ending_from_an_arrival():
     assert (graph.rewards.tolist(), graph.scatter.tolist()) == ([5, 2], [[0, 0], [2, 0]])
 
 
-@pytest.mark.parametrize("evenness", [0.1, 1, 10])
-def test_the_behaviours_evenness_is_recovered(evenness):
+@pytest.mark.parametrize("concentration", [0.1, 1, 10])
+def test_the_behaviours_concentration_is_recovered(concentration):
     rng = np.random.default_rng(0)
-    counts = rng.multinomial(100, rng.dirichlet(np.full(4, evenness), 500))
-    assert likeliest_evenness(counts) == pytest.approx(evenness, rel=0.35)
+    counts = rng.multinomial(100, rng.dirichlet(np.full(4, concentration), 500))
+    assert likeliest_concentration(counts) == pytest.approx(concentration, rel=0.35)
 
 
 def test_preferences_are_scaled_log_ratios_and_vanish_without_visits():
     counts = np.array([[30.0, 10], [0, 0]])
-    c = likeliest_evenness(counts)
+    c = likeliest_concentration(counts)
     expected = [[0, np.log((10 + c) / (30 + c)) * np.sqrt(c + 0.5)], [0, 0]]
     np.testing.assert_allclose(preferences(counts, 1e-12), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize(("knows", "expected"), [(1, MAX_TRUST), (0, MIN_TRUST), (-1, MIN_TRUST)])
 def test_trust_follows_how_well_the_preferences_predict_the_values(knows, expected):
-    liking, luck = np.random.default_rng(0).normal(size=(2, 500, 4))
-    ones = np.ones(liking.shape)
-    assert trust(liking, knows * liking + luck / 10, 0 * ones, ones, 0 * ones) == expected
+    preference, luck = np.random.default_rng(0).normal(size=(2, 500, 4))
+    ones = np.ones(preference.shape)
+    assert trust(preference, knows * preference + luck / 10, 0 * ones, ones, 0 * ones) == expected
 
 
 def test_trust_is_as_expected_where_no_state_has_two_tried_actions():
@@ -116,7 +116,7 @@ def test_one_noisy_action_does_not_make_the_others_noisy():
     ],
     ids=["the state's link", "staying put", "anywhere", "lost"],
 )
-def test_the_kind_of_surprise_is_learned(kind, landing):
+def test_the_kind_of_unseen_outcome_is_learned(kind, landing):
     steps = [(s, a, 0, landing(s, a)) for s in range(40) for a in range(4)]
     weights, _ = fit_weights(graph_of(steps, 200, 4))
     assert weights[kind] > 0.9
@@ -143,7 +143,7 @@ def test_certain_and_random_pairs_get_their_own_strengths():
 def test_data_without_a_repeat_is_not_taken_to_be_deterministic():
     def share_of_the_prior(repeats):
         graph = graph_of([(s, 0, 0, s + 1) for s in range(20)] * repeats, 21, 1)
-        return beliefs_of(graph).surprises[0, 0]
+        return beliefs_of(graph).unseen_chances[0, 0]
 
     assert share_of_the_prior(1) > 0.3
     assert share_of_the_prior(2) < 0.01
@@ -184,13 +184,13 @@ STEPS = st.tuples(st.integers(0, 4), st.integers(0, 2), st.integers(-3, 3), st.i
 def test_beliefs_are_distributions_and_both_backups_agree(steps, share, terminated):
     graph = graph_of(steps, 6, 3, terminated)
     beliefs, n = beliefs_of(graph, share), len(graph.states)
-    surprise = beliefs.surprise
+    unseen = beliefs.unseen
     known = np.bincount(beliefs.pairs, beliefs.chances, 3 * n)
-    np.testing.assert_allclose(known + beliefs.surprises.ravel(), 1)
-    linked = np.bincount(graph.sources, surprise.links, n)
-    np.testing.assert_allclose(linked + surprise.stay + surprise.anywhere + surprise.lost, 1)
+    np.testing.assert_allclose(known + beliefs.unseen_chances.ravel(), 1)
+    linked = np.bincount(graph.sources, unseen.links, n)
+    np.testing.assert_allclose(linked + unseen.stay + unseen.anywhere + unseen.lost, 1)
 
-    world = World(graph, beliefs, rewards_of(graph), gamma=0.8, lost=-2.0)
+    world = PosteriorModel(graph, beliefs, rewards_of(graph), gamma=0.8, lost=-2.0)
     policy = np.random.default_rng(0).dirichlet(np.ones(3), n)
     values = world.evaluate(policy, -policy, world.first_values(), 200, 0.0)
     q, variances = world.action_values(values)

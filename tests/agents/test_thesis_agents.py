@@ -22,7 +22,7 @@ def plain_update(q, state, action, reward, after, terminated):
     q[state][action] += 0.3 * (reward + 0.9 * future - q[state][action])
 
 
-@given(st.integers(0, 10_000), st.integers(0, 700), st.integers(1, 7))
+@given(st.integers(0, 10_000), st.integers(0, 700), st.integers(1, 9))
 def test_kernel_against_plain_python(seed, updates, n_actions):
     env, behavior = RandomMDP(8, n_actions), random_policy(8, n_actions)
     data = sb.collect_dataset(sb.make_task(env), behavior=behavior, episodes=12, horizon=6)
@@ -36,7 +36,7 @@ def test_kernel_against_plain_python(seed, updates, n_actions):
     columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
     for i in twin.permutation(len(data)):
         plain_update(q, *(column[i] for column in columns))
-    for k in draw_outcomes(planning.outcome_sampler(model, model.counts), updates, twin):
+    for k in draw_outcomes(model, model.counts, updates, twin):
         state, action = divmod(model.pairs[k], n_actions)
         reward = data.rewards[(data.states == state) & (data.actions == action)].mean()
         plain_update(q, state, action, reward, model.next_states[k], model.terminated[k])
@@ -53,12 +53,19 @@ def test_updates_bootstrap_through_truncation_only(terminated, expected):
 
 
 @given(st.lists(st.sampled_from([0, 1e-12, 0.5, 1, 3, 1000]), min_size=1, max_size=30).filter(any))
-def test_alias_table_holds_exactly_its_shares(weights):
-    shares = np.array(weights) / np.mean(weights)
-    slots = planning._alias_table(shares.copy())
-    kept = (slots & np.uint64(2**32 - 1)) / 2**32
-    aliased = np.bincount((slots >> np.uint64(32)).astype(int), 1 - kept, len(shares))
-    np.testing.assert_allclose(kept + aliased, shares, atol=1e-7)
+def test_pairs_are_drawn_in_proportion_to_their_weights(weights):
+    pulls = [episode([0, 1], [action], [0]) for action in range(len(weights))]
+    model = sb.empirical_model(sb.Dataset.from_episodes(pulls, 2, len(weights)))
+    drawn = draw_outcomes(model, np.array(weights, float), 200_000, np.random.default_rng(0))
+    expected = 200_000 * np.array(weights) / sum(weights)
+    assert (abs(np.bincount(drawn, minlength=len(weights)) - expected) <= 5 * expected**0.5).all()
+
+
+def test_a_long_run_of_draws_does_not_repeat_itself(data):
+    model = sb.empirical_model(data)
+    drawn = draw_outcomes(model, model.seen, 200_000, np.random.default_rng(0))
+    runs = np.lib.stride_tricks.sliding_window_view(drawn, 16)
+    assert len(np.unique(runs, axis=0)) == len(runs) == 200_000 - 15
 
 
 @pytest.fixture
@@ -106,8 +113,7 @@ def test_simudice_draws_by_equations_13_to_17(data, plans, formula, scale_ratios
     np.testing.assert_allclose(weights[seen] / weights.sum(), expected, rtol=1e-8)
 
     model, draws = sb.empirical_model(data), 400_000
-    sampler = planning.outcome_sampler(model, weights)
-    outcomes = draw_outcomes(sampler, draws, np.random.default_rng(1))
+    outcomes = draw_outcomes(model, weights, draws, np.random.default_rng(1))
     chances = expected[np.searchsorted(seen, model.pairs)] * model.probabilities
     assert chisquare(np.bincount(outcomes, minlength=len(chances)), draws * chances).pvalue > 1e-3
 

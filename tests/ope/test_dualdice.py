@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import simudice_bench as sb
 from ope_support import dense_dualdice, logged
-from simudice_bench.ope.minimax import _shrink
+from simudice_bench.ope.minimax import _proximal_step
 from support import episode, random_policy
 
 
@@ -125,7 +125,7 @@ def test_the_minimax_error_bound_holds_before_convergence(seed, passes):
     point=st.floats(-1e4, 1e4), step=st.floats(1e-4, 10), q=st.sampled_from([4 / 3, 2.0, 3.0, 5.0])
 )
 def test_the_proximal_step_solves_its_equation(point, step, q):
-    z = _shrink(point, step, q)
+    z = _proximal_step(point, step, q)
     assert z + step * np.sign(z) * abs(z) ** (q - 1) == pytest.approx(point, rel=1e-7, abs=1e-12)
 
 

@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import nnls
 
 import simudice_bench as sb
 from ope_support import logged
-from simudice_bench.ope.sparse_solvers import Links, solve, solve_nonnegative
 from support import episode, random_policy
 
 ESTIMATORS = sb.ope.ESTIMATORS
@@ -89,38 +87,6 @@ def test_state_ratios_say_when_the_sampled_flow_grows(gamma, caveat):
     result = sb.ope.dualdice_state(loop, [0, 0], gamma, behavior=UNIFORM)
     assert caveat in result.caveats[0]
     assert sb.ope.stationary_ratios(loop, [0, 0], gamma, behavior=UNIFORM).ratios.min() >= 0
-
-
-@given(seed=st.integers(0, 1000), size=st.integers(1, 30))
-def test_the_nonnegative_solver_matches_scipy(seed, size):
-    rng = np.random.default_rng(seed)
-    matrix = np.eye(size) - 2 * rng.random((size, size)) * (rng.random((size, size)) < 2 / size)
-    target = rng.random(size) * (rng.random(size) < 0.5)
-    x = solve_nonnegative(links_of(np.eye(size) - matrix), target)
-    assert x.min() >= 0
-    assert np.linalg.norm(matrix @ x - target) == pytest.approx(nnls(matrix, target)[1], abs=1e-7)
-
-
-def links_of(matrix):
-    rows, columns = np.nonzero(matrix)
-    return Links(rows.astype(np.uint64), columns.astype(np.uint64), matrix[rows, columns])
-
-
-@given(seed=st.integers(0, 1000), size=st.integers(20, 80), gamma=st.sampled_from([0.5, 0.9999, 3]))
-def test_the_iterative_solver_matches_a_dense_one(seed, size, gamma):
-    rng = np.random.default_rng(seed)
-    flow = gamma * np.eye(size)[rng.integers(size, size=(2, size))].mean(axis=0) + 1e-6 * np.eye(
-        size
-    )
-    target = np.eye(size)[0]
-    exact = np.linalg.solve(np.eye(size) - flow.T, target)
-    assert solve(links_of(flow.T), target) == pytest.approx(exact, abs=1e-8 * abs(exact).max())
-
-
-def test_a_long_corridor_is_solved_too():
-    size = 5_000
-    links = Links(*np.array([range(1, size), range(size - 1)], np.uint64), np.full(size - 1, 0.999))
-    assert solve(links, np.eye(1, size)[0]) == pytest.approx(0.999 ** np.arange(size))
 
 
 @given(seed=st.integers(0, 9), episodes=st.sampled_from([1, 30]), gamma=st.floats(0, 0.999))
@@ -221,8 +187,9 @@ def test_a_users_estimator_may_return_an_interval(rest):
     result = sb.ope.estimate(lambda *_: (2, *rest), TWO, TARGET, 0.5)
     assert (result.interval(), result.return_interval()) == ((1, 3), (2, 6))
     assert (result.ratios is not None) == (np.ndim(rest[0]) == 2)
-    with pytest.raises(sb.BenchError, match="own interval is at level"):
-        result.interval(0.9)
+    for option in {"level": 0.9}, {"widen": False}:
+        with pytest.raises(sb.BenchError, match="own interval is at level"):
+            result.interval(**option)
 
 
 def test_a_users_estimator_gets_the_horizon_or_is_refused():

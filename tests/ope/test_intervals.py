@@ -24,11 +24,11 @@ def one_step(rewards):
 def test_the_interval_of_a_mean_is_the_normal_one(method):
     rewards = np.random.default_rng(0).normal(size=200)
     result, error = sb.ope.dualdice(one_step(rewards), [0], 0.0), rewards.std() / 200**0.5
+    options = {"resamples": 1_000} if method == "bootstrap" else {}
     for level, z in (0.95, 1.96), (0.5, 0.674):
         expected = rewards.mean() - z * error, rewards.mean() + z * error
-        assert result.interval(level, 1_000, method=method) == pytest.approx(
-            expected, abs=error / 5
-        )
+        found = result.interval(level, method=method, **options)
+        assert found == pytest.approx(expected, abs=error / 5)
 
 
 @pytest.mark.parametrize("chance", [0.03, 0.1, 0.5])
@@ -159,6 +159,18 @@ def test_the_bootstrap_allows_for_uncovered_mass_and_keeps_the_options():
     assert wide == pytest.approx((plain[0], 0.5 * 9))
     with pytest.raises(sb.BenchError, match="at least two"):
         sb.ope.dualdice(data.sample(1), policy).interval(method="bootstrap")
-    for option in {"level": 95}, {"method": "bayes"}, {"resamples": 1}:
+    for option in {"level": 95}, {"method": "bayes"}, {"resamples": 1, "method": "bootstrap"}:
         with pytest.raises(sb.BenchError, match=next(iter(option))):
             result.interval(**option)
+
+
+@pytest.mark.parametrize("method", [None, "posterior", "coindice"])
+@pytest.mark.parametrize("option", [{"resamples": 200}, {"seed": 0}])
+def test_only_the_bootstrap_takes_resamples_and_a_seed(method, option):
+    result = sb.ope.dualdice(one_step(np.arange(20.0)), [0], 0.0)
+    for interval in result.interval, result.return_interval:
+        with pytest.raises(sb.BenchError, match="Only the bootstrap"):
+            interval(method=method, **option)
+    usual = result.interval(method="bootstrap")
+    assert usual == result.interval(method="bootstrap", **option)
+    assert usual != result.interval(method="bootstrap", **dict.fromkeys(option, 7))

@@ -4,7 +4,7 @@ import pytest
 import simudice_bench as sb
 from agent_support import draw_outcomes
 from ope_support import logged
-from simudice_agents.planning import QTable, outcome_sampler
+from simudice_agents.planning import QTable
 from simudice_agents.simudice import SimuDICE, augmented
 from support import episode
 
@@ -44,7 +44,7 @@ def test_the_tally_is_of_the_draws_that_planning_makes():
     tally, tables = np.zeros_like(model.outcome_counts), [QTable(8, 3, 0.1, 0.9) for _ in range(2)]
     tables[0].plan(model, model.counts, 1_000, np.random.default_rng(0), tally)
     tables[1].plan(model, model.counts, 1_000, np.random.default_rng(0))
-    drawn = draw_outcomes(outcome_sampler(model, model.counts), 1_000, np.random.default_rng(0))
+    drawn = draw_outcomes(model, model.counts, 1_000, np.random.default_rng(0))
     assert tally.tolist() == np.bincount(drawn, minlength=len(tally)).tolist()
     assert (tables[0].values == tables[1].values).all()
 

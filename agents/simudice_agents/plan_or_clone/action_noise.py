@@ -6,7 +6,7 @@ others and has only to say which link each effect takes. Neither is observed. Me
 sample the links, and an EM step after each sweep fits the noise. Where moves can be undone, the
 sampler also learns which effect tends to undo which.
 
-Here each state has one more link, which stands for a surprise. These follow the graph's links.
+Here each state has one more link, which stands for an unseen outcome. These follow the graph's.
 """
 
 import math
@@ -18,14 +18,14 @@ from simudice_agents.plan_or_clone.graph import Graph
 
 MAX_ACTIONS = 12  # past this, the A x A noise is too much to learn and to sample
 MAX_CROWDED = 0.02  # share of the steps, in states with more links than effects
-STRAY = 0.002  # the chance allowed to an outcome that no effect leads to
+UNEXPLAINED = 0.002  # the chance allowed to an outcome that no effect leads to
 CHAINS = 3  # one chain alone can settle on the wrong noise and be sure of it
 WARM_UP, SAMPLES = 30, 10  # sweeps of each chain
 MOVES = 2  # for each effect in a sweep
 NOISE_PRIOR = 0.05  # pseudo-count of each action and effect
 UNDO_FROM = 10  # the sweep; any earlier, neighbours would lock in each other's first guesses
 # Prior weights of an effect's link, against 1 for a seen one that no other effect takes.
-SURPRISE_WEIGHT, STAY_AGAIN_WEIGHT, REPEAT_WEIGHT = 0.3, 0.5, 0.02
+UNSEEN_WEIGHT, STAY_AGAIN_WEIGHT, REPEAT_WEIGHT = 0.3, 0.5, 0.02
 
 
 def could_be_action_noise(graph: Graph) -> bool:
@@ -50,7 +50,7 @@ def sample_chances(graph: Graph, rng: np.random.Generator) -> tuple[np.ndarray, 
     hits = np.zeros((n_links + n_states, n_actions))
     hits[graph.links, graph.pairs % n_actions] = graph.hits
     stays = graph.sources == graph.targets
-    priors = np.full((len(hits), 2), math.log(SURPRISE_WEIGHT))  # of a first effect, and a further
+    priors = np.full((len(hits), 2), math.log(UNSEEN_WEIGHT))  # of a first effect, and a further
     priors[:n_links, 0] = 0
     priors[:n_links, 1] = np.log(np.where(stays, STAY_AGAIN_WEIGHT, REPEAT_WEIGHT))
     keys = graph.sources * graph.n_nodes + graph.targets
@@ -80,15 +80,15 @@ def _run_chain(
     """Add each sample's chances to `total`, and their squares to `squares`."""
     hits, _, back, bounds, _ = links
     warm_up, samples, undo_from = schedule
-    effects, pulls = _likeliest_links(hits, bounds), np.zeros(hits.shape)
+    effects, undo_priors = _likeliest_links(hits, bounds), np.zeros(hits.shape)
     for sweep in range(warm_up + samples):
         # Counting only a few of a state's visits at first lets it leave a wrong assignment.
         counted = 10 * 100 ** (sweep / warm_up) if sweep < warm_up else np.inf
         chances = _chances(effects, noise, len(hits))
-        _move(effects, chances, noise, pulls, links, counted, rng)
+        _move(effects, chances, noise, undo_priors, links, counted, rng)
         _refit_noise(noise, effects, chances, hits)
         if sweep >= undo_from:
-            pulls = _undo_pulls(effects, back)
+            undo_priors = _undo_priors(effects, back)
         if sweep >= warm_up:
             for link in range(len(hits)):
                 for action in range(len(noise)):
@@ -98,7 +98,7 @@ def _run_chain(
 
 @sb.compiled
 def _likeliest_links(hits: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """(n, A) each action's most frequent link; a surprise if it was never tried."""
+    """Find each action's most frequent link, (n, A); an unseen outcome if it was never tried."""
     effects = np.empty((len(bounds) - 1, hits.shape[1]), np.int64)
     for state in range(len(effects)):
         for action in range(hits.shape[1]):
@@ -126,7 +126,7 @@ def _move(
     effects: np.ndarray,
     chances: np.ndarray,
     noise: np.ndarray,
-    pulls: np.ndarray,
+    undo_priors: np.ndarray,
     links: tuple,
     counted: float,
     rng: np.random.Generator,
@@ -154,12 +154,16 @@ def _move(
             for action in range(n_actions):
                 shift = noise[action, effect] - swap * noise[action, partner]
                 if hits[old, action] > 0:
-                    gain += hits[old, action] * math.log(1 - shift / (chances[old, action] + STRAY))
+                    gain += hits[old, action] * math.log(
+                        1 - shift / (chances[old, action] + UNEXPLAINED)
+                    )
                 if hits[new, action] > 0:
-                    gain += hits[new, action] * math.log(1 + shift / (chances[new, action] + STRAY))
-            gain = heat * gain + pulls[new, effect] - pulls[old, effect]
+                    gain += hits[new, action] * math.log(
+                        1 + shift / (chances[new, action] + UNEXPLAINED)
+                    )
+            gain = heat * gain + undo_priors[new, effect] - undo_priors[old, effect]
             if swap:
-                gain += pulls[old, partner] - pulls[new, partner]
+                gain += undo_priors[old, partner] - undo_priors[new, partner]
             else:
                 on_old = on_new = 0
                 for each in range(n_actions):
@@ -186,7 +190,9 @@ def _refit_noise(
         for effect in range(len(noise)):
             link = effects[state, effect]
             for action in range(len(noise)):
-                tallies[action, effect] += hits[link, action] / (chances[link, action] + STRAY)
+                tallies[action, effect] += hits[link, action] / (
+                    chances[link, action] + UNEXPLAINED
+                )
     for action in range(len(noise)):
         for effect in range(len(noise)):
             noise[action, effect] = noise[action, effect] * tallies[action, effect] + NOISE_PRIOR
@@ -204,10 +210,10 @@ def _normalise_rows(table: np.ndarray) -> None:
 
 
 @sb.compiled
-def _undo_pulls(effects: np.ndarray, back: np.ndarray) -> np.ndarray:
+def _undo_priors(effects: np.ndarray, back: np.ndarray) -> np.ndarray:
     """(links, A) log weight of each effect on a link, given the effects on its way back."""
     n_actions = effects.shape[1]
-    members, pulls = np.zeros((len(back), n_actions)), np.zeros((len(back), n_actions))
+    members, undo_priors = np.zeros((len(back), n_actions)), np.zeros((len(back), n_actions))
     for state in range(len(effects)):
         for effect in range(n_actions):
             members[effects[state, effect], effect] = 1
@@ -227,5 +233,5 @@ def _undo_pulls(effects: np.ndarray, back: np.ndarray) -> np.ndarray:
             link = back[effects[state, effect]]
             if link >= 0:
                 for undone in range(n_actions):
-                    pulls[link, undone] += tallies[effect, undone]
-    return pulls
+                    undo_priors[link, undone] += tallies[effect, undone]
+    return undo_priors

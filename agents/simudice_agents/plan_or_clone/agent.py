@@ -18,12 +18,12 @@ from simudice_agents.plan_or_clone.behavior import preferences, trust
 from simudice_agents.plan_or_clone.beliefs import infer_beliefs
 from simudice_agents.plan_or_clone.graph import build_graph
 from simudice_agents.plan_or_clone.rewards import Untried, fit_rewards, guess_untried
-from simudice_agents.plan_or_clone.values import World
+from simudice_agents.plan_or_clone.values import PosteriorModel
 from simudice_agents.visited import Visited
 
 RESOLUTION = 2e-4  # of the largest reward: a smaller gap is a tie, even where the model is sure
-HOPE = 0.01  # of the largest reward: being lost beats a loop that is known to lead nowhere
-HEDGE = 1.5  # errors within which actions share the probability, if every surprise stayed put
+OPTIMISM_BONUS = 0.01  # of the largest reward, so that being lost beats a known dead end
+HEDGE_WIDTH = 1.5  # errors within which actions share probability, if unseen outcomes stay put
 MAX_SWEEPS = 1_000  # in one round
 
 
@@ -33,7 +33,7 @@ class PlanOrClone:
     behaviour where that model is unsure."""
 
     caution: float = 0.8  # how much evidence it takes to overrule the behaviour
-    doubt: float = 0.01  # the weight left to an action that the behaviour never takes
+    doubt: float = 0.01  # smoothing: the weight left to an action that the behaviour never takes
     sharpness: float = 10.0
     rounds: int = 16
     share_noise: bool = True  # learn one pattern of action noise for all states
@@ -54,36 +54,38 @@ class PlanOrClone:
         rewards = fit_rewards(graph, untried)
         beliefs = infer_beliefs(graph, rewards, self.share_noise, rng)
         gamma = float(np.exp(-1 / data.horizon))
-        lost = min(0.0, untried.typical) / (1 - gamma) + HOPE * scale
-        world = World(graph, beliefs, rewards, gamma, lost)
+        lost = min(0.0, untried.typical) / (1 - gamma) + OPTIMISM_BONUS * scale
+        model = PosteriorModel(graph, beliefs, rewards, gamma, lost)
 
-        learned = self._plan(world, min(data.horizon // 2 + 1, MAX_SWEEPS), RESOLUTION * scale)
-        wander = self._wander(untried, RESOLUTION * scale)
-        policy = np.tile(wander, (visited.data.n_states, 1))
+        learned = self._plan(model, min(data.horizon // 2 + 1, MAX_SWEEPS), RESOLUTION * scale)
+        fallback = self._without_data(untried, RESOLUTION * scale)
+        policy = np.tile(fallback, (visited.data.n_states, 1))
         policy[graph.states] = learned
-        return visited.whole(policy, wander)
+        return visited.whole(policy, fallback)
 
-    def _plan(self, world: World, sweeps: int, resolution: float) -> np.ndarray:
+    def _plan(self, model: PosteriorModel, sweeps: int, resolution: float) -> np.ndarray:
         """(n, A) the policy in the graph's states."""
-        counts, beliefs = world.graph.counts, world.beliefs
-        liking, states = preferences(counts, self.doubt), np.arange(len(counts))
-        policy = improved = _softmax(self.sharpness * liking)
-        values, penalties, weight = world.first_values(), np.zeros(counts.shape), 1.0
+        counts, beliefs = model.graph.counts, model.beliefs
+        preference, states = preferences(counts, self.doubt), np.arange(len(counts))
+        policy = improved = _softmax(self.sharpness * preference)
+        values, penalties, weight = model.first_values(), np.zeros(counts.shape), 1.0
         for done in range(self.rounds):
             policy = (policy + improved) / 2  # full steps can cycle
-            values = world.evaluate(policy, penalties, values, sweeps, resolution / 200)
-            q, variances = world.action_values(values)
+            values = model.evaluate(policy, penalties, values, sweeps, resolution / 200)
+            q, variances = model.action_values(values)
             if done % 3 == 0:  # it changes slowly
-                weight = trust(liking, q, variances + resolution**2, counts, beliefs.surprises)
+                weight = trust(
+                    preference, q, variances + resolution**2, counts, beliefs.unseen_chances
+                )
             errors = np.sqrt(variances + variances[states, policy.argmax(axis=1), None])
-            penalties = self.caution * weight * liking * (errors + resolution)
+            penalties = self.caution * weight * preference * (errors + resolution)
             # An action that turns out to stay put traps a policy that takes no other.
-            spread = HEDGE * beliefs.surprise.stickiness * errors + resolution
+            spread = HEDGE_WIDTH * beliefs.unseen.stay_without_data * errors + resolution
             worth = q + penalties
             improved = _softmax(self.sharpness * (worth - _highest(worth)) / spread)
         return improved
 
-    def _wander(self, untried: Untried, resolution: float) -> np.ndarray:
+    def _without_data(self, untried: Untried, resolution: float) -> np.ndarray:
         """(A,) the policy in a state without data: every action that may be the cheapest."""
         best = untried.means.argmax()
         errors = np.sqrt(untried.variances + untried.variances[best]) + resolution

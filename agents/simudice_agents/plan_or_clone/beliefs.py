@@ -1,9 +1,9 @@
 """What each action may lead to, and how sure the data is of it.
 
-A pair's outcomes have a Dirichlet posterior. The prior's mean is a surprise (surprises.py) or,
-where the data allows it, the noise that all states share (action_noise.py). The prior's strength
-is unknown too, and may differ between pairs: near 0 one step settles a pair, and when it is large
-the pair is like the others of its state.
+A pair's outcomes have a Dirichlet posterior. The prior's mean is in unseen_outcomes.py or, where
+the data allows it, is the noise that all states share (action_noise.py). The prior's strength is
+unknown too, and may differ between pairs: near 0 one step settles a pair, and when it is large the
+pair is like the others of its state.
 """
 
 import math
@@ -12,16 +12,20 @@ from dataclasses import dataclass
 import numpy as np
 
 import simudice_bench as sb
-from simudice_agents.plan_or_clone.action_noise import STRAY, could_be_action_noise, sample_chances
+from simudice_agents.plan_or_clone.action_noise import (
+    UNEXPLAINED,
+    could_be_action_noise,
+    sample_chances,
+)
 from simudice_agents.plan_or_clone.graph import Graph
 from simudice_agents.plan_or_clone.rewards import Rewards
-from simudice_agents.plan_or_clone.surprises import Surprise, fit_weights, surprise_of
+from simudice_agents.plan_or_clone.unseen_outcomes import UnseenOutcomes, fit_weights, spread_unseen
 
 STRENGTHS = np.array([1e-6, 0.1, 0.3, 1, 3, 10, 30, 100, 1000])  # of the prior, in steps
 STRENGTH_ODDS = np.array([4.0, 1, 1, 1, 1, 1, 1, 1, 1])  # many worlds are deterministic
 ALIKE_PAIRS = 2  # pairs presumed to have the strength that suits all pairs together
 PASSES = 10
-SAMPLER_DOUBT = 2  # short chains understate the variance
+VARIANCE_INFLATION = 2  # short chains understate the variance
 
 
 @dataclass(frozen=True)
@@ -30,44 +34,46 @@ class Beliefs:
     links: np.ndarray
     rewards: np.ndarray
     chances: np.ndarray
-    doubts: np.ndarray  # the variance that a chance inherits from an unsure prior
-    surprises: np.ndarray  # (n, A) the chance of any other outcome
-    surprise_doubts: np.ndarray  # (n, A)
-    looseness: np.ndarray  # (n, A) the variance of a pair's mean over that of one of its steps
+    chance_variances: np.ndarray  # the variance that a chance inherits from an unsure prior
+    unseen_chances: np.ndarray  # (n, A) the chance of any other outcome
+    unseen_variances: np.ndarray  # (n, A)
+    variance_factors: (
+        np.ndarray
+    )  # (n, A) the variance of a pair's mean over that of one of its steps
     reward_variances: np.ndarray  # (n, A)
-    surprise: Surprise
+    unseen: UnseenOutcomes
 
 
 def infer_beliefs(graph: Graph, rewards: Rewards, share: bool, rng: np.random.Generator) -> Beliefs:
     weights, expected = fit_weights(graph)
     if share and could_be_action_noise(graph):
-        # The sampler speaks for the state's links, so a surprise is none of them.
-        return _with_shared_noise(graph, rewards, surprise_of(graph, weights * [0, 1, 1, 1]), rng)
-    prior_shares, looseness = weigh_prior(graph, expected)
+        # The sampler speaks for the state's links, so an unseen outcome is none of them.
+        return _with_shared_noise(graph, rewards, spread_unseen(graph, weights * [0, 1, 1, 1]), rng)
+    prior_shares, variance_factors = weigh_prior(graph, expected)
     return Beliefs(
         pairs=graph.pairs,
         links=graph.links,
         rewards=rewards.outcomes,
         chances=_own_chances(graph, prior_shares),
-        doubts=np.zeros(len(graph.pairs)),
-        surprises=prior_shares,
-        surprise_doubts=np.zeros(graph.counts.shape),
-        looseness=looseness,
+        chance_variances=np.zeros(len(graph.pairs)),
+        unseen_chances=prior_shares,
+        unseen_variances=np.zeros(graph.counts.shape),
+        variance_factors=variance_factors,
         reward_variances=rewards.variances,
-        surprise=surprise_of(graph, weights),
+        unseen=spread_unseen(graph, weights),
     )
 
 
 def _with_shared_noise(
-    graph: Graph, rewards: Rewards, surprise: Surprise, rng: np.random.Generator
+    graph: Graph, rewards: Rewards, unseen: UnseenOutcomes, rng: np.random.Generator
 ) -> Beliefs:
     """Beliefs in which any action may take any link of its state."""
     n_actions, n_links = graph.counts.shape[1], len(graph.sources)
     means, variances = sample_chances(graph, rng)
     seen = graph.links, graph.pairs % n_actions
-    prior_shares, looseness = weigh_prior(graph, means[seen] + STRAY)
+    prior_shares, variance_factors = weigh_prior(graph, means[seen] + UNEXPLAINED)
     shares = prior_shares[np.append(graph.sources, np.arange(len(graph.states)))]
-    chances, doubts = shares * means, SAMPLER_DOUBT * shares**2 * variances
+    chances, chance_variances = shares * means, VARIANCE_INFLATION * shares**2 * variances
     chances[seen] += _own_chances(graph, prior_shares)
 
     # A move pays as it did under other actions. What staying put costs depends on the action.
@@ -78,19 +84,19 @@ def _with_shared_noise(
     paid[seen] = rewards.outcomes
 
     pairs = (graph.sources[:, None] * n_actions + np.arange(n_actions)).ravel()
-    # A guessed reward is in doubt only as far as the step is a surprise.
-    unknown = chances[n_links:] ** 2 + doubts[n_links:]
+    # A guessed reward is uncertain only as far as the step's outcome is unseen.
+    unknown = chances[n_links:] ** 2 + chance_variances[n_links:]
     return Beliefs(
         pairs=pairs,
         links=np.repeat(np.arange(n_links), n_actions),
         rewards=paid.ravel(),
         chances=chances[:n_links].ravel(),
-        doubts=doubts[:n_links].ravel(),
-        surprises=chances[n_links:],
-        surprise_doubts=doubts[n_links:],
-        looseness=looseness,
+        chance_variances=chance_variances[:n_links].ravel(),
+        unseen_chances=chances[n_links:],
+        unseen_variances=chance_variances[n_links:],
+        variance_factors=variance_factors,
         reward_variances=rewards.variances * np.where(graph.counts > 0, 1, np.minimum(unknown, 1)),
-        surprise=surprise,
+        unseen=unseen,
     )
 
 

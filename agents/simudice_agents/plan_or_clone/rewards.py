@@ -58,9 +58,9 @@ def fit_rewards(graph: Graph, untried: Untried) -> Rewards:
     unit = float(np.abs(graph.rewards - mean).max()) or 1.0
     errors = noise.ravel()[graph.pairs] / graph.hits / unit**2
     bounds = np.cumsum([0, *sizes])
-    flat, residuals, spreads, own = _fit_effects(
-        (graph.rewards - mean) / unit, errors, groups + bounds[:-1, None], bounds
-    )
+    residuals, spreads = (graph.rewards - mean) / unit, np.empty(len(sizes))
+    flat = np.zeros(bounds[-1])
+    own = _fit_effects(errors, groups + bounds[:-1, None], bounds, (flat, residuals, spreads))
     effects = np.split(flat * unit, bounds[1:-1])
     in_state = effects[STATE][:, None]
     pairs = mean + effects[ACTION] + in_state + effects[PAIR].reshape(tried.shape)
@@ -85,19 +85,18 @@ def noise_variances(graph: Graph) -> np.ndarray:
 
 
 @sb.compiled
-def _fit_effects(
-    rewards: np.ndarray, errors: np.ndarray, groups: np.ndarray, bounds: np.ndarray
-) -> tuple:
-    """The effects, the residuals, each kind's variance and that of an outcome's own effect.
+def _fit_effects(errors: np.ndarray, groups: np.ndarray, bounds: np.ndarray, fit: tuple) -> float:
+    """Fit the effects, residuals and kinds' variances; return that of an outcome's own effect.
 
     Kind k has the effects `bounds[k]:bounds[k + 1]`, and `groups[k]` names each outcome's. A pass
     refits each kind to what the others leave, and updates its variance by MacKay's rule.
     """
+    effects, residuals, spreads = fit
     n_kinds, n = groups.shape
-    total = (rewards**2).mean() + 1e-12
+    total = (residuals**2).mean() + 1e-12
     floor, own = 0.02 * total, total / (n_kinds + 1)  # no variance may collapse to zero
-    spreads, residuals = np.full(n_kinds, own), rewards.copy()
-    effects, variances = np.zeros(bounds[-1]), np.zeros(bounds[-1])
+    spreads[:] = own
+    variances = np.zeros(bounds[-1])
     for _ in range(PASSES):
         weights = 1 / (own + errors)
         precisions, sums, shared = np.zeros(bounds[-1]), np.zeros(bounds[-1]), np.zeros(n)
@@ -122,4 +121,4 @@ def _fit_effects(
             squares += (own * weights[i] * residuals[i]) ** 2
             settled += own * weights[i] * max(0.0, 1 - shared[i] * weights[i])
         own = squares / settled
-    return effects, residuals, spreads, own
+    return own

@@ -1,7 +1,7 @@
 """Values in the model that the beliefs describe, and their errors.
 
 Landing anywhere is never counted as better than staying put. The data's landings are where the
-behaviour worked to get to, and a model that could jump there would seek out surprises.
+behaviour worked to get to, and a model that could jump there would seek out unseen outcomes.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ NEGLIGIBLE = 1e-9  # most actions are all but never taken, and their links are s
 
 
 @dataclass(frozen=True)
-class World:
+class PosteriorModel:
     """The model that the agent plans in. `values` is (nodes,), and 0 where an episode has ended."""
 
     graph: Graph
@@ -39,44 +39,49 @@ class World:
         tolerance: float,
     ) -> np.ndarray:
         """`values` after that many steps of `policy`, with (n, A) `penalties` added to rewards."""
-        graph, beliefs, surprise = self.graph, self.beliefs, self.beliefs.surprise
-        surprised = np.einsum("sa,sa->s", policy, beliefs.surprises)
+        graph, beliefs, unseen = self.graph, self.beliefs, self.beliefs.unseen
+        shares = np.einsum("sa,sa->s", policy, beliefs.unseen_chances)
         rewards = np.einsum("sa,sa->s", policy, self._fixed_returns + penalties)
         taken = policy.ravel()[beliefs.pairs] * beliefs.chances
-        weights = np.bincount(beliefs.links, taken) + surprised[graph.sources] * surprise.links
+        weights = np.bincount(beliefs.links, taken) + shares[graph.sources] * unseen.links
         kept = weights > NEGLIGIBLE
         links = graph.sources[kept].view(np.uint64), graph.targets[kept].view(np.uint64)
-        leaps = surprised * surprise.stay, surprised * surprise.anywhere, surprise.landings
+        jumps = shares * unseen.stay, shares * unseen.anywhere, unseen.landings
         moves = *links, self.gamma * weights[kept]
         settings = self.gamma, sweeps, tolerance
-        return _sweep(values.copy(), rewards, self.rewards.landings, moves, leaps, settings)
+        values = values.copy()
+        _sweep(values, rewards, self.rewards.landings, moves, jumps, settings)
+        return values
 
     def action_values(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n, A) the mean and variance of Q, taking the next states' `values` as known."""
         beliefs, ahead = self.beliefs, self.gamma * values
-        arrival, spread = self._surprise_moments(self.rewards.landings + ahead)
-        surprising = self.rewards.guesses + arrival[:, None]
+        arrival, spread = self._unseen_moments(self.rewards.landings + ahead)
+        unseen_returns = self.rewards.guesses + arrival[:, None]
         returns = beliefs.rewards + ahead[self._targets]
-        q = self._by_pair(beliefs.chances * returns) + beliefs.surprises * surprising
-        squares, surprise_squares = (returns - q.ravel()[beliefs.pairs]) ** 2, (surprising - q) ** 2
+        q = self._by_pair(beliefs.chances * returns) + beliefs.unseen_chances * unseen_returns
+        squares, unseen_squares = (
+            (returns - q.ravel()[beliefs.pairs]) ** 2,
+            (unseen_returns - q) ** 2,
+        )
         return q, (
             self._by_pair(self._chance_weights * squares)
-            + beliefs.looseness * beliefs.surprises * (surprise_squares + spread[:, None])
-            + beliefs.surprise_doubts * surprise_squares
+            + beliefs.variance_factors * beliefs.unseen_chances * (unseen_squares + spread[:, None])
+            + beliefs.unseen_variances * unseen_squares
             + beliefs.reward_variances
         )
 
-    def _surprise_moments(self, arrivals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(n,) the mean and variance of a surprise's worth, given that of arriving at each node."""
-        graph, surprise, n_states = self.graph, self.beliefs.surprise, len(self.graph.states)
-        here, far = arrivals[:n_states], surprise.landings @ arrivals
+    def _unseen_moments(self, arrivals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Find the (n,) mean and variance of an unseen outcome's worth, given each node's."""
+        graph, unseen, n_states = self.graph, self.beliefs.unseen, len(self.graph.states)
+        here, far = arrivals[:n_states], unseen.landings @ arrivals
         worse = far < here
         linked, lost = arrivals[graph.targets], self.gamma * self.lost
         first, second = (
-            np.bincount(graph.sources, surprise.links * linked**power, n_states)
-            + surprise.stay * here**power
-            + surprise.anywhere * np.where(worse, surprise.landings @ arrivals**power, here**power)
-            + surprise.lost * lost**power
+            np.bincount(graph.sources, unseen.links * linked**power, n_states)
+            + unseen.stay * here**power
+            + unseen.anywhere * np.where(worse, unseen.landings @ arrivals**power, here**power)
+            + unseen.lost * lost**power
             for power in (1, 2)
         )
         return first, np.maximum(second - first**2, 0)
@@ -92,17 +97,20 @@ class World:
     @cached_property
     def _chance_weights(self) -> np.ndarray:
         beliefs = self.beliefs
-        return beliefs.looseness.ravel()[beliefs.pairs] * beliefs.chances + beliefs.doubts
+        return (
+            beliefs.variance_factors.ravel()[beliefs.pairs] * beliefs.chances
+            + beliefs.chance_variances
+        )
 
     @cached_property
     def _fixed_returns(self) -> np.ndarray:
         """(n, A) all of Q that `_sweep` does not add."""
-        graph, beliefs, surprise = self.graph, self.beliefs, self.beliefs.surprise
-        landings = surprise.links * self.rewards.landings[graph.targets]
+        graph, beliefs, unseen = self.graph, self.beliefs, self.beliefs.unseen
+        landings = unseen.links * self.rewards.landings[graph.targets]
         arrival = np.bincount(graph.sources, landings, len(graph.states))
-        arrival += surprise.lost * self.gamma * self.lost
-        surprising = beliefs.surprises * (self.rewards.guesses + arrival[:, None])
-        return self._by_pair(beliefs.chances * beliefs.rewards) + surprising
+        arrival += unseen.lost * self.gamma * self.lost
+        unseen_returns = beliefs.unseen_chances * (self.rewards.guesses + arrival[:, None])
+        return self._by_pair(beliefs.chances * beliefs.rewards) + unseen_returns
 
 
 @sb.compiled
@@ -111,12 +119,12 @@ def _sweep(
     rewards: np.ndarray,
     landing_rewards: np.ndarray,
     moves: tuple,
-    leaps: tuple,
+    jumps: tuple,
     settings: tuple,
-) -> np.ndarray:
+) -> None:
     """Update all states at once, not one after another, so that their numbering cannot matter."""
     sources, targets, weights = moves
-    stay, anywhere, landings = leaps
+    stay, anywhere, landings = jumps
     gamma, sweeps, tolerance = settings
     updated = np.empty(len(rewards))
     for _ in range(sweeps):
@@ -133,4 +141,3 @@ def _sweep(
             values[state] = updated[state]
         if change < tolerance:
             break
-    return values

@@ -1,4 +1,4 @@
-"""Where a step goes when it does not repeat an outcome of its own pair: a *surprise*.
+"""Where a step goes when it does not repeat an outcome of its own pair: an *unseen outcome*.
 
 It follows a link that its state has shown, stays put, lands anywhere that the data has landed, or
 is lost among states that the data never shows. The weights of these four kinds are those that best
@@ -17,17 +17,17 @@ PASSES = 10
 
 
 @dataclass(frozen=True)
-class Surprise:
+class UnseenOutcomes:
     links: np.ndarray  # (links,) chances, which sum to 1 in each state with the next three
     stay: np.ndarray  # (n,)
     anywhere: np.ndarray  # (n,)
     lost: np.ndarray  # (n,)
     landings: np.ndarray  # (nodes,) where `anywhere` is
-    stickiness: float  # the chance of staying put in a state without data
+    stay_without_data: float  # the chance of staying put in a state without data
 
 
 def fit_weights(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
-    """The kinds' (4,) weights, and (outcomes,) each outcome's chance as a surprise to its pair."""
+    """Fit the kinds' (4,) weights, and each outcome's chance if its pair had not shown it."""
     draws = _draws(graph)
     states, targets = graph.sources[graph.links], graph.targets[graph.links]
     stays, others = states == targets, np.bincount(targets)[targets] - 1
@@ -44,16 +44,16 @@ def fit_weights(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
     return weights, (weights @ matches) / (weights @ sizes)
 
 
-def surprise_of(graph: Graph, weights: np.ndarray) -> Surprise:
+def spread_unseen(graph: Graph, weights: np.ndarray) -> UnseenOutcomes:
     links = weights[0] * np.bincount(graph.links, _draws(graph))
     totals = np.bincount(graph.sources, links, len(graph.states)) + 1
     landings = np.bincount(graph.targets[graph.links], minlength=graph.n_nodes) / len(graph.links)
     stay, anywhere, lost = weights[1:, None] / totals
-    return Surprise(links / totals[graph.sources], stay, anywhere, lost, landings, weights[1])
+    return UnseenOutcomes(links / totals[graph.sources], stay, anywhere, lost, landings, weights[1])
 
 
 def _draws(graph: Graph) -> np.ndarray:
-    """(outcomes,) how many hits count as surprises; the others repeat the pair's own outcomes.
+    """Count each outcome's hits that come from the prior; the others repeat the pair's own.
 
     It would be one if a step settled a pair, and all if a state's actions were alike.
     """
