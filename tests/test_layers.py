@@ -77,7 +77,7 @@ def test_agents_cannot_reach_the_true_dynamics():
         *("Dataset", "Episode", "EmpiricalModel", "empirical_model", "occupancy", "ope"),
         *("as_policy", "greedy_policy", "policy_from_callable", "compact", "compiled", "limits"),
         *("BenchError", "check_choice", "check_integer", "check_number", "require_tianshou"),
-        *("network_inputs", "seeded_torch", "torch_device"),
+        *("network_inputs", "seeded_torch", "torch_device", "action_values"),
     }
     for file in (ROOT / "agents/simudice_agents").glob("*.py"):
         assert set(used_parts(file)) <= allowed, file
