@@ -68,11 +68,13 @@ def _iterate(chain: Chain, source: np.ndarray) -> np.ndarray:
         if not _bicgstab(links, residual / scale, work):
             break
         solution += scale * work[0]
-        if not (norm := np.abs(solution).max()) <= MAX_GROWTH * np.abs(source).max():
+        largest = np.abs(solution).max()
+        if not largest <= MAX_GROWTH * np.abs(source).max():
             break
         residual = source + chain.step(solution) - solution
         through = np.abs(source) + chain.step(np.abs(solution))
-        residual[np.abs(residual) <= np.minimum(LOCAL_RESIDUAL * through, 10 * RESIDUAL * norm)] = 0
+        allowed = np.minimum(LOCAL_RESIDUAL * through, 10 * RESIDUAL * largest)
+        residual[np.abs(residual) <= allowed] = 0
     return solve_factorised(system_matrix(chain), source)
 
 

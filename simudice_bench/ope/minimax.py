@@ -117,11 +117,8 @@ class Descent:
     def _stage(self, passes: int) -> None:
         (zeta, _, gradient), weights, decay = self._state, self._weights, 1 - self._gamma
         # Only independent draws are sure to converge, so they take over from sweeps that do not.
-        is_stuck = (
-            self._error_bound > MAX_ERROR_GROWTH * self._least
-            or self._done * decay > MAX_SWEEP_HORIZONS
-        )
-        if self._sweeps and is_stuck:
+        is_diverging = self._error_bound > MAX_ERROR_GROWTH * self._least
+        if self._sweeps and (is_diverging or self._done * decay > MAX_SWEEP_HORIZONS):
             self._sweeps, self._next_rescale = False, self._done
         if self._done == self._next_rescale:  # ever more seldom: changing steps can diverge
             self._next_rescale = 2 * self._done or PASSES_PER_CHECK

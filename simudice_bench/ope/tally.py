@@ -14,7 +14,7 @@ from simudice_bench.errors import BenchError
 from simudice_bench.mdp.policy import ROW_SUM_TOLERANCE, as_policy, row_sums
 from simudice_bench.ope.discounting import Discounting
 
-POLICIES_KEPT, LARGEST_KEPT = 16, 200_000  # numbers in a flow
+POLICIES_KEPT, LARGEST_KEPT = 16, 200_000  # numbers in one policy's work
 
 
 class Tally:

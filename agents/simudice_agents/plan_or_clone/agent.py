@@ -74,9 +74,8 @@ class PlanOrClone:
             values = model.evaluate(policy, penalties, values, sweeps, resolution / 200)
             q, variances = model.action_values(values)
             if done % 3 == 0:  # it changes slowly
-                weight = trust(
-                    preference, q, variances + resolution**2, counts, beliefs.unseen_chances
-                )
+                floored = variances + resolution**2
+                weight = trust(preference, q, floored, counts, beliefs.unseen_chances)
             errors = np.sqrt(variances + variances[states, policy.argmax(axis=1), None])
             penalties = self.caution * weight * preference * (errors + resolution)
             # An action that turns out to stay put traps a policy that takes no other.

@@ -60,10 +60,8 @@ class PosteriorModel:
         unseen_returns = self.rewards.guesses + arrival[:, None]
         returns = beliefs.rewards + ahead[self._targets]
         q = self._by_pair(beliefs.chances * returns) + beliefs.unseen_chances * unseen_returns
-        squares, unseen_squares = (
-            (returns - q.ravel()[beliefs.pairs]) ** 2,
-            (unseen_returns - q) ** 2,
-        )
+        squares = (returns - q.ravel()[beliefs.pairs]) ** 2
+        unseen_squares = (unseen_returns - q) ** 2
         return q, (
             self._by_pair(self._chance_weights * squares)
             + beliefs.variance_factors * beliefs.unseen_chances * (unseen_squares + spread[:, None])
@@ -96,11 +94,8 @@ class PosteriorModel:
 
     @cached_property
     def _chance_weights(self) -> np.ndarray:
-        beliefs = self.beliefs
-        return (
-            beliefs.variance_factors.ravel()[beliefs.pairs] * beliefs.chances
-            + beliefs.chance_variances
-        )
+        factors = self.beliefs.variance_factors.ravel()[self.beliefs.pairs]
+        return factors * self.beliefs.chances + self.beliefs.chance_variances
 
     @cached_property
     def _fixed_returns(self) -> np.ndarray:
