@@ -6,8 +6,8 @@ from functools import partial
 from itertools import pairwise, starmap
 from warnings import catch_warnings
 
-import gymnasium as gym
 import numpy as np
+from gymnasium.spaces import Discrete
 
 import simudice_bench as sb
 
@@ -61,7 +61,7 @@ def model_maker(data: sb.Dataset, width: int, device: str) -> Callable[..., torc
 
 
 def fit_tianshou(
-    build: Callable[[int, gym.spaces.Discrete], Algorithm],
+    build: Callable[[int, Discrete], Algorithm],
     data: sb.Dataset,
     rng: np.random.Generator,
     *,
@@ -80,7 +80,7 @@ def fit_tianshou(
     buffer_seed, global_seed = map(int, rng.integers(2**32, size=2))
     buffer = data.to_tianshou(seed=buffer_seed, one_hot=one_hot, features=False)
     with sb.seeded_torch(global_seed), catch_warnings():
-        algorithm = build(data.n_states, gym.spaces.Discrete(data.n_actions))
+        algorithm = build(data.n_states, Discrete(data.n_actions))
         # Tianshou's offline trainer does not take off-policy algorithms such as DQN.
         with policy_within_training_step(algorithm.policy), torch.enable_grad():
             for _ in range(updates):

@@ -8,20 +8,15 @@ size of the table. In a state without data it acts by one of these rules, named 
     "harmless"   every action alike, except those whose logged rewards are clearly below average
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from functools import cached_property
 
 import numpy as np
 
 import simudice_bench as sb
 
 UNSEEN = ("uniform", "frequent", "commonest", "harmless")
-CLEARLY = 3  # standard errors
+STANDARD_ERRORS = 3  # by which a reward is clearly below average
 _BLOCK = 64  # rows
-
-Result = TypeVar("Result")
-_work: WeakKeyDictionary[sb.Dataset, dict[str, tuple[Any, Any]]] = WeakKeyDictionary()
 
 
 def check_unseen(unseen: str) -> None:
@@ -34,24 +29,13 @@ class Visited:
     def __init__(self, data: sb.Dataset) -> None:
         self.data, self._states = sb.compact(data)
         self._shape = data.n_states, data.n_actions
-        self._work = _work.setdefault(data, {})
 
-    @property
+    @cached_property
     def model(self) -> sb.EmpiricalModel:
-        return self.shared("model", None, lambda: sb.empirical_model(self.data))
-
-    def shared(self, name: str, settings: Any, compute: Callable[[], Result]) -> Result:
-        """Work that the next agent to fit this dataset reuses, if its `settings` are the same.
-
-        Nobody may alter the result, which must not hold the dataset: that would keep it alive.
-        """
-        done = self._work.get(name)
-        if done is None or done[0] != settings:
-            done = self._work[name] = settings, compute()
-        return done[1]
+        return sb.empirical_model(self.data)
 
     def policy(self, learned: np.ndarray, unseen: str | None = "uniform") -> np.ndarray:
-        """The whole table's policy: `learned` where the data has an action, else by `unseen`.
+        """Make the whole policy: `learned` where the data has an action, else by `unseen`.
 
         With `unseen=None`, every row of `learned` stands, and the other states are uniform.
         """
@@ -62,7 +46,7 @@ class Visited:
         return self.whole(learned, rule)
 
     def whole(self, learned: np.ndarray, rule: np.ndarray) -> np.ndarray:
-        """A row for every state: `learned` in those of `data`, and the (A,) `rule` in the rest."""
+        """Give every state a row: `learned` in those of `data`, and the (A,) `rule` in the rest."""
         if learned.shape == self._shape:
             return learned
         # Copying many rows at a time is several times faster than copying one.
@@ -72,7 +56,7 @@ class Visited:
         return whole
 
     def _rule(self, unseen: str) -> np.ndarray:
-        """(A,) probabilities."""
+        """Give the (A,) probabilities of a state without data."""
         weights = np.ones(self.data.n_actions)
         if unseen != "uniform":
             weights = counts = self.model.counts.sum(axis=0)
@@ -81,5 +65,5 @@ class Visited:
         if unseen == "harmless":
             rewards = self.data.rewards - self.data.rewards[0]  # exact where they are constant
             surplus = np.bincount(self.data.actions, rewards - rewards.mean(), len(counts))
-            weights = surplus >= -CLEARLY * rewards.std() * np.sqrt(counts)
+            weights = surplus >= -STANDARD_ERRORS * rewards.std() * np.sqrt(counts)
         return weights / weights.sum()

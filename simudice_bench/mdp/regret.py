@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from simudice_bench.mdp.dynamic_programming import NEGLIGIBLE
+from simudice_bench.mdp.chain import policy_chain, propagate
 from simudice_bench.mdp.table import Table
 from simudice_bench.mdp.task import Task
 
 CAUSES = ("state not in data", "best action never tried", "data misleads", "agent chose wrong")
 _TIE = 1e-12  # values that differ by less than this share of the largest one are equal
-_SPENT = 1e-13  # probability left in play, below which no visit's chance can still change
-_MOST_VISIT_WORK = 1_500_000_000  # multiplications, for the chances of visits
-_MOST_VISIT_CELLS = 5_000_000
+_MIN_MASS = 1e-13  # probability left in play, below which no visit's chance can still change
+_MAX_VISIT_WORK = 1_500_000_000  # multiplications, for the chances of visits
+_MAX_VISIT_CELLS = 5_000_000
 
 
 class Regret(NamedTuple):
@@ -41,7 +41,7 @@ def split_regret(task: Task, policy: np.ndarray, model: Table | None = None) -> 
     by_cause = np.zeros((table.n_states, len(CAUSES)))
     values = np.zeros(table.n_states)
     data_plans = None if model is None else _plans(model)
-    for step, mass in _masses_backwards(task, policy, moves):
+    for step, mass in _masses_backwards(task, policy):
         q = table.worth(step) * table.mean_rewards + (moves @ values).reshape(uses.shape)
         values = q.max(axis=1)
         gaps = values[:, None] - q
@@ -62,22 +62,18 @@ def split_regret(task: Task, policy: np.ndarray, model: Table | None = None) -> 
 
 
 def visit_probabilities(task: Task, policy: np.ndarray, states: np.ndarray) -> np.ndarray:
-    """The chance that an episode acts in each of `states` at least once.
+    """Find the chance that an episode acts in each of `states` at least once.
 
     Each state needs a pass of its own, so on a large task those late in the list get NaN.
     """
     table, shown = task.table, _shown_states(task)
-    arrivals = _moves(table).T.tocsr()
 
     def chain_at(step: int) -> csr_array:
-        chances = _at_step(policy, step)[shown].ravel()
-        taken = np.flatnonzero(chances)
-        shape = len(chances), table.n_states
-        return arrivals @ csr_array((chances[taken], (taken, taken // table.n_actions)), shape)
+        return policy_chain(table, _at_step(policy, step)[shown]).matrix().tocsr()
 
     chain = chain_at(0)
     work = task.horizon * (chain.nnz + table.n_states)
-    count = max(20, min(_MOST_VISIT_WORK // work, _MOST_VISIT_CELLS // table.n_states))
+    count = max(20, min(_MAX_VISIT_WORK // work, _MAX_VISIT_CELLS // table.n_states))
     # Column k carries the episodes that have not yet been in states[k].
     column = np.full(task.n_states, -1)
     column[states[:count]] = np.arange(len(states[:count]))
@@ -89,14 +85,14 @@ def visit_probabilities(task: Task, policy: np.ndarray, states: np.ndarray) -> n
         np.add.at(found, columns, mass[rows, columns])
         mass[rows, columns] = 0
         mass = (chain if policy.ndim == 2 else chain_at(step)) @ mass
-        if mass.sum() < _SPENT:
+        if mass.sum() < _MIN_MASS:
             break
     found[count:] = np.nan
     return found.clip(max=1)
 
 
 def _causes(best: np.ndarray, planned: np.ndarray) -> np.ndarray:
-    """Each state's place in CAUSES, from its best actions and the values that the data gives."""
+    """Find each state's place in CAUSES, from its best actions and the data's values."""
     tried = np.isfinite(planned)
     right = np.where(best, planned, -np.inf).max(axis=1)
     wrong = np.where(best, -np.inf, planned).max(axis=1)
@@ -105,7 +101,7 @@ def _causes(best: np.ndarray, planned: np.ndarray) -> np.ndarray:
 
 
 def _plans(model: Table) -> Iterator[np.ndarray]:
-    """(S, A) optimal values in the data's model with 1, 2, ... steps to go; -inf where untried.
+    """Yield the (S, A) optimal values in the model with 1, 2, ... steps to go; -inf if untried.
 
     A state without data is taken to give the worst reward seen at every step, or 0 if that is less.
     """
@@ -119,38 +115,35 @@ def _plans(model: Table) -> Iterator[np.ndarray]:
         values = np.where(tried.any(axis=1), q.max(axis=1), unknown)
 
 
-def _masses_backwards(
-    task: Task, policy: np.ndarray, moves: csr_array
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Each step's (states,) probabilities, last step first.
+def _masses_backwards(task: Task, policy: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each step's (states,) probabilities, last step first.
 
     They are computed twice, in stretches, so that memory grows as the root of the horizon.
     """
-    shown, arrivals = _shown_states(task), moves.T
 
-    def stretch(first: int, mass: np.ndarray) -> list[np.ndarray]:
-        masses = [mass]
-        for step in range(first, min(first + length, task.horizon)):
-            after = arrivals @ (masses[-1][:, None] * _at_step(policy, step)[shown]).ravel()
-            masses.append(np.where(after < NEGLIGIBLE, 0, after))
+    def stretch(first: int, mass: np.ndarray) -> np.ndarray:
+        masses = np.zeros((min(length, task.horizon - first) + 1, len(mass)))
+        masses[0] = mass
+        policies = policy[None] if policy.ndim == 2 else policy[first : first + length]
+        propagate(task.table, task.hidden(policies), 1.0, masses)
         return masses
 
     length = math.isqrt(task.horizon) + 1
     openings = {0: task.table.start}
     for first in range(length, task.horizon, length):
-        openings[first] = stretch(first - length, openings[first - length])[-1]
+        openings[first] = stretch(first - length, openings[first - length])[-1].copy()
     for first, mass in reversed(openings.items()):
         yield from reversed(list(enumerate(stretch(first, mass)[:-1], first)))
 
 
 def _moves(table: Table) -> csr_array:
-    """(S x A, S) probabilities of going on; a termination leads nowhere."""
+    """Make the (S x A, S) matrix of the chances of going on. A termination leads nowhere."""
     rows = table.probabilities * ~table.terminated, table.next_states, table.offsets
     return csr_array(rows, shape=(table.n_states * table.n_actions, table.n_states), copy=True)
 
 
 def _shown_states(task: Task) -> np.ndarray:
-    """For each state of the table, its number in policies and datasets."""
+    """Give each state of the table its number in policies and datasets."""
     return np.arange(task.table.n_states) if task.observations is None else task.observations
 
 

@@ -43,18 +43,24 @@ class Table:
         indices = self.offsets.view(np.uint64), targets.view(np.uint64)
         return *indices, self.probabilities, self.rewards
 
+    @cached_property
+    def exits(self) -> np.ndarray:
+        """The targets of `kernel_rows` that are terminations, in order and without repeats."""
+        ending = np.flatnonzero(np.bincount(self.next_states[self.terminated]))
+        return (self.n_states + ending).view(np.uint64)
+
     def with_outcomes(self, **changes: np.ndarray) -> Self:
-        """`replace`, for changes that leave each pair as many outcomes as it has."""
+        """Replace fields, in a way that leaves each pair as many outcomes as it has."""
         changed = replace(self, **changes)  # type: ignore[arg-type]
         vars(changed)["pairs"] = self.pairs
         return changed
 
     def worth(self, steps: Any) -> Any:
-        """What rewards are multiplied by on these steps, from 0. MiniGrid pays less with time."""
+        """Give the factor on rewards at these steps, from 0. MiniGrid pays less with time."""
         return 1.0 - self.reward_decay * (steps + 1)
 
     def expectation(self, values: np.ndarray) -> np.ndarray:
-        """(S, A) mean of one value for each outcome; 0 for a pair without outcomes."""
+        """Average one value for each outcome into (S, A) means; 0 for a pair without outcomes."""
         size = self.n_states * self.n_actions
         sums = np.bincount(self.pairs, self.probabilities * values, minlength=size)
         return sums.reshape(self.n_states, self.n_actions)

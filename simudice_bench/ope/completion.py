@@ -2,34 +2,34 @@
 
 import numpy as np
 
-from simudice_bench.ope.chain import Chain
+from simudice_bench.ope.flow import Flow
 from simudice_bench.ope.problem import Problem, shared
 
 
 @shared
-def completed_chain(problem: Problem) -> Chain:
-    """The policy's chain in a model that it cannot leave.
+def completed_flow(problem: Problem) -> Flow:
+    """Put the policy in a model that it cannot leave.
 
     An unseen action stands for one of the state's seen ones, and rather for a rare one. A step to
     a state in which no action was seen stays where it is.
     """
     model, policy = problem.model, problem.policy
     if not problem.departures.any():
-        return problem.chain
+        return problem.flow
     seen = model.seen
     rarity = seen / np.maximum(model.counts, 1)
     totals = rarity.sum(axis=1)
     stand_ins = rarity / np.where(totals > 0, totals, 1)[:, None]
-    policy = policy * seen + problem.leaving[..., None] * stand_ins
+    policy = policy * seen + problem.unseen_chances[..., None] * stand_ins
     targets = np.where(
         totals[model.next_states] > 0, model.next_states, model.pairs // model.n_actions
     )
-    return Chain(model.with_outcomes(next_states=targets), policy, problem.discounting)
+    return Flow(model.with_outcomes(next_states=targets), policy, problem.discounting)
 
 
 @shared
 def possible_returns(problem: Problem) -> np.ndarray:
-    """(2, T) the lowest and the highest return to come, if all rewards are like those seen.
+    """Find the (2, T) lowest and highest return to come, if all rewards are like those seen.
 
     An episode may go on to the horizon, or end at any step. If every logged step ends its episode,
     so does every other.

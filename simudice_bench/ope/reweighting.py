@@ -9,66 +9,66 @@ from dataclasses import replace
 
 import numpy as np
 
-from simudice_bench.ope.chain import Chain
+from simudice_bench.ope.flow import Flow
 from simudice_bench.ope.tally import Tally
 
 MAX_ROUNDS = 30
-SETTLED = 0.01  # a round's gain, as a share of the gain so far
-ARRIVED = 1e-10  # weights that move less are those that were just tried
-LIGHTEST = 1e-6  # so that no pair loses all of its outcomes
+MIN_GAIN = 0.01  # a round's gain, as a share of the gain so far
+MIN_MOVE = 1e-10  # weights that move less are those that were just tried
+MIN_WEIGHT = 1e-6  # so that no pair loses all of its outcomes
 
 
-def reweighted_returns(tally: Tally, chain: Chain, z: float) -> np.ndarray:
-    """(2,) the lowest and the highest return of `chain`, whose model has the tally's outcomes."""
-    return np.array([_climb(tally, chain, z, sign) for sign in (-1, 1)])
+def reweighted_returns(tally: Tally, flow: Flow, z: float) -> np.ndarray:
+    """Find the (2,) lowest and highest return of `flow`, whose model has the tally's outcomes."""
+    return np.array([_frank_wolfe(tally, flow, z, sign) for sign in (-1, 1)])
 
 
-def _climb(tally: Tally, chain: Chain, radius: float, sign: int) -> float:
-    """Frank-Wolfe: move to the point of the ball that the slope favours, while that gains."""
+def _frank_wolfe(tally: Tally, flow: Flow, radius: float, sign: int) -> float:
+    """Move to the point of the ball that the slope favours, for as long as that gains."""
     starts = np.bincount(tally.data.initial_states, minlength=tally.model.n_states)
-    counts = np.append(tally.kinds[2], starts)
-    weights, centre = np.ones(len(counts)), chain.expected_return
+    counts = np.append(tally.step_kinds[2], starts)
+    weights, centre = np.ones(len(counts)), flow.expected_return
     gain, stride, goal = 0.0, 1.0, None
     for _ in range(MAX_ROUNDS):
         if goal is None:
-            goal = _furthest(sign * _slopes(tally, chain, weights * counts), counts, radius)
-        if abs(goal - weights).max() <= ARRIVED:
+            goal = _furthest(sign * _slopes(tally, flow, weights * counts), counts, radius)
+        if abs(goal - weights).max() <= MIN_MOVE:
             break
         tried = weights + stride * (goal - weights)
-        moved = _reweighted(tally, chain, tried * counts)
+        moved = _reweighted(tally, flow, tried * counts)
         change = sign * (moved.expected_return - centre) - gain
         if change > 0:
-            chain, weights, gain, goal = moved, tried, gain + change, None
+            flow, weights, gain, goal = moved, tried, gain + change, None
         else:
             stride /= 2
-        if abs(change) <= SETTLED * gain + 1e-12 * abs(centre):
+        if abs(change) <= MIN_GAIN * gain + 1e-12 * abs(centre):
             break
     return centre + sign * gain
 
 
 def _furthest(slopes: np.ndarray, counts: np.ndarray, radius: float) -> np.ndarray:
-    """The positive weights, each taken `counts` times, that lie furthest along `slopes`."""
+    """Find the positive weights, each taken `counts` times, that lie furthest along `slopes`."""
     changes = slopes * (counts > 0) / (np.sqrt(counts @ slopes**2) or 1.0) * radius
-    while (spent := changes < LIGHTEST - 1).any():
-        changes[spent] = LIGHTEST - 1
-        free = changes > LIGHTEST - 1
+    while (spent := changes < MIN_WEIGHT - 1).any():
+        changes[spent] = MIN_WEIGHT - 1
+        free = changes > MIN_WEIGHT - 1
         left, used = radius**2 - counts[~free].sum(), counts[free] @ changes[free] ** 2
         changes[free] *= np.sqrt(max(left, 0) / (used or 1.0))
     return 1 + changes
 
 
-def _slopes(tally: Tally, chain: Chain, masses: np.ndarray) -> np.ndarray:
-    """By the weight of one step of each kind, then of one start in each state."""
-    model, (outcomes, rewards, _) = chain.model, tally.kinds
+def _slopes(tally: Tally, flow: Flow, masses: np.ndarray) -> np.ndarray:
+    """Differentiate by the weight of one step of each kind, then of one start in each state."""
+    model, (outcomes, rewards, _) = flow.model, tally.step_kinds
     pairs, steps, starts = model.pairs[outcomes], masses[: len(outcomes)], masses[len(outcomes) :]
-    own = chain.slopes - model.expectation(chain.slopes).ravel()[model.pairs]
-    noise = chain.occupancy.ravel()[pairs] * (rewards - model.rewards[outcomes])
+    own = flow.slopes - model.expectation(flow.slopes).ravel()[model.pairs]
+    noise = flow.occupancy.ravel()[pairs] * (rewards - model.rewards[outcomes])
     by_step = (own[outcomes] + noise) / np.bincount(pairs, steps)[pairs]
-    return np.append(by_step, (chain.values[0] - model.start @ chain.values[0]) / starts.sum())
+    return np.append(by_step, (flow.values[0] - model.start @ flow.values[0]) / starts.sum())
 
 
-def _reweighted(tally: Tally, chain: Chain, masses: np.ndarray) -> Chain:
-    model, (outcomes, rewards, _) = chain.model, tally.kinds
+def _reweighted(tally: Tally, flow: Flow, masses: np.ndarray) -> Flow:
+    model, (outcomes, rewards, _) = flow.model, tally.step_kinds
     steps, starts = masses[: len(outcomes)], masses[len(outcomes) :]
     hits = np.bincount(outcomes, steps)
     model = model.with_outcomes(
@@ -76,4 +76,4 @@ def _reweighted(tally: Tally, chain: Chain, masses: np.ndarray) -> Chain:
         probabilities=hits / np.bincount(model.pairs, hits)[model.pairs],
         rewards=np.bincount(outcomes, steps * rewards) / hits,
     )
-    return replace(chain, model=model)
+    return replace(flow, model=model)
