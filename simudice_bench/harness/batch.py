@@ -1,4 +1,4 @@
-"""A batch is some trials of one source and seed. A worker draws, asks and scores them."""
+"""A batch is some trials of one source. A worker draws, asks and scores them."""
 
 import os
 import pickle
@@ -21,6 +21,7 @@ from simudice_bench.methods.method import Method
 from simudice_bench.results.trials import Outcome
 
 BATCHES_PER_WORKER = 8  # at least, where they can be split, so that none waits long for the last
+MAX_BATCH = 200  # trials; a kill loses a batch in each worker
 
 _callers: dict[int, Caller] = {}  # by thread, of which a cluster's worker may have several
 
@@ -32,36 +33,29 @@ class Report(NamedTuple):
 
 
 def batches(trials: list[Trial], job: Job, workers: int) -> Iterator[list[Trial]]:
-    """Trusted methods share each draw. Any other takes a draw whole, smallest sample first."""
-    groups: dict[str, dict[tuple, list[Trial]]] = defaultdict(lambda: defaultdict(list))
-    for trial in sorted(trials, key=lambda each: each.key.episodes):
-        method, source, key = trial
-        group, owner = ("", "") if job.is_direct(method) else (method.group, method.token)
-        groups[group][source.id, key.seed, owner, id(source)].append(trial)
-    for group, draws in groups.items():
-        most = len(trials) if group else max(1, len(trials) // (BATCHES_PER_WORKER * workers))
-        for _, batch in sorted(draws.items()):
-            yield from (batch[first : first + most] for first in range(0, len(batch), most))
+    """Trusted methods go together, to share their draws. Any other takes one seed's sizes alone."""
+    most = min(max(1, len(trials) // (BATCHES_PER_WORKER * workers)), MAX_BATCH)
+    alike: dict[tuple, list[Trial]] = defaultdict(list)
+    for trial in sorted(trials, key=lambda each: (each.key.seed, each.key.episodes)):
+        method, _, key = trial
+        own = () if job.is_direct(method) else (key.seed, method.token)
+        alike[method.group if own else "", key.dataset, *own].append(trial)
+    for (group, *_), batch in sorted(alike.items()):
+        size = len(batch) if group else most
+        yield from (batch[first : first + size] for first in range(0, len(batch), size))
 
 
-def run_batch(job: Job, source: bytes, seed: int, trials: list[tuple[Method, int]]) -> Report:
-    """Run each method on its number of episodes, from the pickled source's draw for `seed`."""
-    track, caller = job.track, _caller(job)
-    prepared = _prepared(track, _draw(source, seed))
-    done = []
-    for episodes, alike in groupby(trials, lambda trial: trial[1]):
+def run_batch(job: Job, source: bytes, trials: list[tuple[int, int, Method]]) -> Report:
+    """Take each seed and number of episodes of the pickled source, and score a method on it."""
+    track, caller, done = job.track, _caller(job), []
+    for (seed, episodes), alike in groupby(trials, lambda trial: trial[:2]):
+        prepared = _prepared(track, _draw(source, seed))
         questions = track.questions(prepared, episodes, seed)
-        for method, _ in alike:
-            outcome, cause, files = Outcome([], []), "", []
-            for question in questions:
-                answer, use = caller.answer(method, question)
-                outcome.values.append(
-                    track.row(answer.value, answer.error, prepared.truth, question.case)
-                )
-                outcome.errors.append(answer.error)
-                cause = cause or answer.cause
-                files += [use] if use else []
-            done.append((outcome, cause, files))
+        for *_, method in alike:
+            answers, files = zip(*(caller.answer(method, each) for each in questions), strict=True)
+            rows = [track.row(a.value, a.error, prepared.truth, n) for n, a in enumerate(answers)]
+            outcome = Outcome(rows, [answer.error for answer in answers])
+            done.append((outcome, max(answer.cause for answer in answers), [*filter(None, files)]))
     report = Report(done, caller.inputs, (socket.gethostname(), os.getpid(), threading.get_ident()))
     caller.end_draw()
     return report

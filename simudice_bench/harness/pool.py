@@ -38,10 +38,8 @@ class Pool(NamedTuple):
 
         def submit(count: int) -> None:
             for batch in islice(pending, count):
-                work = [(trial.method, trial.key.episodes) for trial in batch]
-                future = self.submit(
-                    run_batch, job, pickled(batch[0].source), batch[0].key.seed, work
-                )
+                work = [(key.seed, key.episodes, method) for method, _, key in batch]
+                future = self.submit(run_batch, job, pickled(batch[0].source), work)
                 running[future] = batch
                 future.add_done_callback(finished.put)
 
