@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import traceback
 import warnings
 from typing import Annotated
 
@@ -81,6 +82,10 @@ def main() -> None:
         app(prog_name="simudice-bench")
     except BenchError as error:
         _fail(str(error))
+    except SystemError as error:  # numba wraps a Ctrl-C that lands in some kernels
+        if "KeyboardInterrupt" not in "".join(traceback.format_exception(error)):
+            raise
+        sys.exit(130)
     except MemoryError:
         _fail("Out of memory. Use fewer jobs, episodes or seeds.")
     except OSError as error:

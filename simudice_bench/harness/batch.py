@@ -21,7 +21,7 @@ from simudice_bench.methods.method import Method
 from simudice_bench.results.trials import Outcome
 
 BATCHES_PER_WORKER = 8  # at least, where they can be split, so that none waits long for the last
-MAX_BATCH = 200  # trials; a kill loses a batch in each worker
+FULL_BATCH = 100  # trials, past which a batch takes no further seed
 
 _callers: dict[int, Caller] = {}  # by thread, of which a cluster's worker may have several
 
@@ -34,15 +34,21 @@ class Report(NamedTuple):
 
 def batches(trials: list[Trial], job: Job, workers: int) -> Iterator[list[Trial]]:
     """Trusted methods go together, to share their draws. Any other takes one seed's sizes alone."""
-    most = min(max(1, len(trials) // (BATCHES_PER_WORKER * workers)), MAX_BATCH)
-    alike: dict[tuple, list[Trial]] = defaultdict(list)
-    for trial in sorted(trials, key=lambda each: (each.key.seed, each.key.episodes)):
+    most, draws = max(1, len(trials) // (BATCHES_PER_WORKER * workers)), defaultdict(list)
+    for trial in sorted(trials, key=lambda each: each.key.episodes):
         method, _, key = trial
-        own = () if job.is_direct(method) else (key.seed, method.token)
-        alike[method.group if own else "", key.dataset, *own].append(trial)
-    for (group, *_), batch in sorted(alike.items()):
-        size = len(batch) if group else most
-        yield from (batch[first : first + size] for first in range(0, len(batch), size))
+        group, token = ("", "") if job.is_direct(method) else (method.group, method.token)
+        draws[group, key.dataset, key.seed, token].append(trial)
+    for (group, _), alike in groupby(sorted(draws), lambda draw: draw[:2]):
+        batch: list[Trial] = []
+        for draw in alike:
+            batch += draws[draw]
+            if group or len(batch) >= min(most, FULL_BATCH):
+                size = len(batch) if group else most
+                yield from (batch[first : first + size] for first in range(0, len(batch), size))
+                batch = []
+        if batch:
+            yield batch
 
 
 def run_batch(job: Job, source: bytes, trials: list[tuple[int, int, Method]]) -> Report:

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from simudice_bench.harness.host_process import HostProcess
 from simudice_bench.harness.track import Question
 from simudice_bench.methods.method import Method
 from simudice_bench.methods.user_code import Code
+
+_trusted = lru_cache(maxsize=100)(Method.load)  # an import costs a tenth of a small trial
 
 
 class Caller:
@@ -57,7 +60,7 @@ class Caller:
 
     def answer(self, method: Method, question: Question) -> tuple[Answer, FileUse | None]:
         if self.job.is_direct(method):
-            return call(self.job.track, method.load(), method.parameters, question), None
+            return call(self.job.track, _trusted(method), method.parameters, question), None
         self.load(method)
         pickled = pickle.dumps(question, pickle.HIGHEST_PROTOCOL)
         try:
