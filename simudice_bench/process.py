@@ -42,6 +42,8 @@ def worker_environment() -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         # glibc would hand each trial's arrays back to the system, and then fault them in again.
         "MALLOC_TOP_PAD_": str(2**26),
+        # loky would take a large dataset for a leak, and replace the worker that holds it.
+        "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
         # With these, neither a parallel kernel nor asking for a GPU makes a fork unsafe.
         "NUMBA_THREADING_LAYER": "forksafe",
         "PYTORCH_NVML_BASED_CUDA_CHECK": "1",
