@@ -1,7 +1,7 @@
 """Define a source, which gives each seed a task and episodes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.mdp.task import Task
@@ -16,25 +16,16 @@ class Draw:
     behavior_return: float
 
 
-class Source(Protocol):
+@dataclass(frozen=True, eq=False)
+class Source:
     """A source can be pickled, and drawn from by several threads at once."""
 
-    @property
-    def id(self) -> str: ...
+    id: str
+    checksum: str  # of the episodes, or of all that decides what a seed draws
+    horizon: int
+    n_episodes: int  # of each draw
+    make_draw: Callable[["Source", int], Draw]  # takes this source and a seed
+    environment: str = ""  # the checksum of the table, if every seed has the same episodes
 
-    @property
-    def checksum(self) -> str:
-        """This identifies the episodes, or all that decides what a seed draws."""
-
-    @property
-    def environment(self) -> str:
-        """This is the checksum of the table, or empty for a drawn source."""
-
-    @property
-    def horizon(self) -> int: ...
-
-    @property
-    def n_episodes(self) -> int:
-        """Each draw has this many episodes."""
-
-    def draw(self, seed: int) -> Draw: ...
+    def draw(self, seed: int) -> Draw:
+        return self.make_draw(self, seed)

@@ -1,7 +1,6 @@
 """Open the source of a dataset's id, or of a dataset in memory. This writes no Minari dataset."""
 
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,23 +14,6 @@ from simudice_bench.data.standard import frozen_record, read_frozen
 from simudice_bench.data.suites import FRESH, STANDARD_IDS, is_drawn
 from simudice_bench.errors import BenchError
 from simudice_bench.seeding import array_checksum
-
-__all__ = ["Draw", "FrozenSource", "Source", "open_source"]
-
-
-@dataclass(frozen=True, eq=False)
-class FrozenSource:
-    """Every seed gets the same task and episodes, and only orders them."""
-
-    id: str
-    checksum: str
-    environment: str
-    horizon: int
-    n_episodes: int
-    held: Draw | None = None  # None for a standard dataset, which each process reads for itself.
-
-    def draw(self, seed: int) -> Draw:
-        return self.held or _standard_draw(self.id)
 
 
 def open_source(dataset: str | Dataset, env: Any = None, *, fresh: bool = False) -> Source:
@@ -55,19 +37,35 @@ def open_source(dataset: str | Dataset, env: Any = None, *, fresh: bool = False)
             "Drop fresh=True (--fresh)."
         )
     if dataset in STANDARD_IDS and env is None:
-        record = frozen_record(name)
-        checksums = record["checksums"]["episodes"], record["checksums"]["environment"]
-        sizes = record["summary"]["horizon"], record["summary"]["episodes"]
-        return FrozenSource(name, *checksums, *sizes)
+        return _standard_source(name)
     data = dataset if isinstance(dataset, Dataset) else read_fixed(name)
     draw = _checked_draw(data, env)
     checksum = data.checksum if data.features is None else _contents(data)
-    environment, horizon = draw.task.table.checksum, draw.task.horizon
-    return FrozenSource(name, checksum, environment, horizon, data.n_episodes, draw)
+    task, make_draw = draw.task, partial(_held_draw, draw)
+    return Source(name, checksum, task.horizon, data.n_episodes, make_draw, task.table.checksum)
+
+
+def _held_draw(draw: Draw, source: Source, seed: int) -> Draw:
+    """Every seed gets the same task and episodes, and only orders them."""
+    return draw
+
+
+def _standard_source(dataset_id: str) -> Source:
+    """Each process reads a standard dataset for itself, so the source holds no episodes."""
+    record = frozen_record(dataset_id)
+    checksums, summary = record["checksums"], record["summary"]
+    sizes = summary["horizon"], summary["episodes"]
+    return Source(
+        dataset_id, checksums["episodes"], *sizes, _standard_draw, checksums["environment"]
+    )
+
+
+def _standard_draw(source: Source, seed: int) -> Draw:
+    return _read_standard(source.id)
 
 
 @cache
-def _standard_draw(dataset_id: str) -> Draw:
+def _read_standard(dataset_id: str) -> Draw:
     # The checksums of its episodes and of its table prove that each step is possible.
     return _checked_draw(read_frozen(dataset_id), None, check_steps=False)
 

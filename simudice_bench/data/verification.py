@@ -3,7 +3,7 @@
 import json
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.drawn import DRAWS_OTHERWISE, pin_of, pins
+from simudice_bench.data.drawn import DRAWS_OTHER_DATA, pin_of, pins
 from simudice_bench.data.loading import load_dataset
 from simudice_bench.data.minari.reader import read_minari
 from simudice_bench.data.minari.store import METADATA_KEY, is_stored, stored_metadata
@@ -36,7 +36,7 @@ def _verify_drawn(dataset_id: str) -> str:
     if dataset_id not in pins():
         return "can be drawn; no checksum is pinned for it"
     if pin_of(data) != pins()[dataset_id]:
-        raise BenchError(f"{dataset_id} {DRAWS_OTHERWISE}")
+        raise BenchError(f"{dataset_id} {DRAWS_OTHER_DATA}")
     return "draws the pinned task and episodes at seed 0"
 
 

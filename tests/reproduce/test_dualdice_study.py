@@ -11,7 +11,7 @@ from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.studies.dualdice import reproduction
 from simudice_bench.studies.dualdice.claims import claims_table
 from simudice_bench.studies.dualdice.policies import trained_policies
-from simudice_bench.studies.dualdice.trials import GAMMA, Trajectories
+from simudice_bench.studies.dualdice.trials import GAMMA, trajectories
 
 TAXI = "taxi-continuing"
 
@@ -48,7 +48,7 @@ def test_the_target_is_a_little_better_than_the_behaviour():
 
 
 def test_a_trial_is_what_the_library_gives(finished):
-    data, target = Trajectories(100).draw(1).data.sample(200, 1), trained_policies()[1]
+    data, target = trajectories(100).draw(1).data.sample(200, 1), trained_policies()[1]
     row = finished[1].set_index(["estimator", "trajectories", "length", "seed"]).sort_index()
     expected = sb.ope.stationary_ratios(data, target, GAMMA).value
     assert row.loc["stationary-ratios", 200, 100, 1].value == pytest.approx(expected)

@@ -1,11 +1,12 @@
 """The experiment's logs, its estimators, and the track that scores them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.draws import Draw
+from simudice_bench.data.drawn import sampled_dataset
+from simudice_bench.data.draws import Draw, Source
 from simudice_bench.data.origin import Origin
 from simudice_bench.envs.continuing_taxi import continuing_taxi
 from simudice_bench.mdp.sampling import sample_episodes
@@ -41,28 +42,16 @@ def with_true_ratios(data: Dataset, policy: np.ndarray, gamma: float) -> float:
     return float(np.average(data.rewards, weights=ratios[data.states, data.actions]))
 
 
-@dataclass(frozen=True)
-class Trajectories:
-    """The behaviour's logs, of one length and new for each seed."""
+def trajectories(length: int) -> Source:
+    """Give the behaviour's logs, of one length and new for each seed."""
+    checksum = f"Trajectories(horizon={length})"
+    return Source(f"dualdice/length-{length}", checksum, length, NUMBERS[-1], _draw)
 
-    horizon: int
-    n_episodes = NUMBERS[-1]
-    environment = ""
 
-    @property
-    def id(self) -> str:
-        return f"dualdice/length-{self.horizon}"
-
-    @property
-    def checksum(self) -> str:
-        return repr(self)
-
-    def draw(self, seed: int) -> Draw:
-        task, behavior = continuing_taxi(), trained_policies()[0]
-        table, rng = task.table, stream(self.id, seed)
-        steps = sample_episodes(table, behavior, self.horizon, self.n_episodes, rng)
-        sizes = {"n_states": table.n_states, "n_actions": table.n_actions, "horizon": self.horizon}
-        return Draw(task, Dataset.unchecked(**steps._asdict(), **sizes, origin=Origin()), np.nan)
+def _draw(source: Source, seed: int) -> Draw:
+    task, behavior, rng = continuing_taxi(), trained_policies()[0], stream(source.id, seed)
+    steps = sample_episodes(task.table, behavior, source.horizon, source.n_episodes, rng)
+    return Draw(task, sampled_dataset(steps, task.with_horizon(source.horizon)), np.nan)
 
 
 class TaxiTrack(EstimatorTrack):
@@ -79,7 +68,7 @@ TAXI = TaxiTrack()
 
 
 def parts(seeds: int) -> list[Part]:
-    sources = {length: Trajectories(length) for length in LENGTHS}
+    sources = {length: trajectories(length) for length in LENGTHS}
     return [
         *(Part(ESTIMATORS.values(), source, NUMBERS, seeds) for source in sources.values()),
         Part(SOLVERS.values(), sources[MIDDLE[1]], MIDDLE[:1], min(seeds, SOLVER_SEEDS)),

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from simudice_bench.data.draws import Source
 from simudice_bench.studies.safe_improvement import methods
-from simudice_bench.studies.safe_improvement.sources import STRETCH, RandomMDPs, WetChicken
+from simudice_bench.studies.safe_improvement.sources import RANDOM_MDPS, STRETCH, WET_CHICKEN
 
 BASIC, RAMDP, R_MIN = "Basic RL", "RaMDP", "R-MIN"
 PI_B, PI_LEQ_B, SOFT, LOWER = "SPIBB Πb", "SPIBB Π≤b", "Soft-SPIBB", "Lower Soft-SPIBB"
@@ -13,7 +14,7 @@ STATISTICS = {"mean": 1.0, "worst 10%": 0.1, "worst 1%": 0.01}  # the share of s
 class Experiment(NamedTuple):
     name: str  # of its figure's file
     title: str
-    source: RandomMDPs | WetChicken
+    source: Source
     sizes: tuple[int, ...]  # episodes
     unit: tuple[str, int]  # what the paper counts, and how many of these an episode is
     settings: dict[str, str]  # by label: a function of `methods`, with its parameters
@@ -26,7 +27,7 @@ class Experiment(NamedTuple):
 RANDOM = Experiment(
     "random_mdps",
     "Random MDPs",
-    RandomMDPs(ratio=0.9, n_episodes=2_000),
+    RANDOM_MDPS,
     (10, 20, 50, 100, 200, 500, 1_000, 2_000),
     ("Episodes", 1),
     {
@@ -42,7 +43,7 @@ RANDOM = Experiment(
 RIVER = Experiment(
     "wet_chicken",
     "Wet Chicken",
-    WetChicken(epsilon=0.1, n_episodes=200),
+    WET_CHICKEN,
     (1, 2, 5, 10, 20, 50, 100, 200),
     ("Steps", STRETCH),
     {

@@ -1,11 +1,11 @@
 """The two experiments' MDPs, behaviours and logs. All values are discounted and exact."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.draws import Draw
+from simudice_bench.data.drawn import sampled_dataset
+from simudice_bench.data.draws import Draw, Source
 from simudice_bench.data.origin import Origin
 from simudice_bench.envs.worlds.ranked import garnet, wet_chicken
 from simudice_bench.envs.worlds.world import World
@@ -19,55 +19,46 @@ from simudice_bench.mdp.task import Task
 from simudice_bench.seeding import stream
 from simudice_bench.studies.safe_improvement.methods import GAMMA
 
+RATIO, EPSILON = 0.9, 0.1  # of the behaviours on random MDPs and on the river
 SHRINK = 0.9  # of the softmax's sharpness, and of a best action's probability
 STRETCH = 100  # steps; Wet Chicken's one long run is stored as episodes of this length
 
 
-@dataclass(frozen=True)
-class RandomMDPs:
-    """A new MDP for each seed, whose behaviour has gone `ratio` of the way from uniform to best."""
-
-    ratio: float
-    n_episodes: int
-    id = "safe-improvement/random-mdps"
-    environment = ""
-    horizon = 50
-
-    @property
-    def checksum(self) -> str:
-        return repr(self)
-
-    def draw(self, seed: int) -> Draw:
-        rng = stream(self.id, seed)
-        table = _table(_without_stops(garnet.draw(rng)))
-        behavior = baseline(table, self.ratio, rng)
-        steps = sample_episodes(table, behavior, self.horizon, self.n_episodes, rng)
-        return _draw(Task(self.id, table, self.horizon, None), behavior, steps)
+def _draw_random_mdp(source: Source, seed: int) -> Draw:
+    """Draw a new MDP, whose behaviour has gone `RATIO` of the way from uniform to best."""
+    rng = stream(source.id, seed)
+    table = _table(_without_stops(garnet.draw(rng)))
+    behavior = baseline(table, RATIO, rng)
+    steps = sample_episodes(table, behavior, source.horizon, source.n_episodes, rng)
+    return _as_draw(source, table, behavior, steps)
 
 
-@dataclass(frozen=True)
-class WetChicken:
-    """The published river, and one run of its heuristic behaviour for each seed."""
+def _draw_wet_chicken(source: Source, seed: int) -> Draw:
+    """Log one run of the heuristic behaviour on the published river."""
+    table = _table(wet_chicken.river(flow=0.6, turbulence=3.5))
+    x, y = np.divmod(np.arange(table.n_states), wet_chicken.SIZE)
+    heuristic = np.select([x > 2, y < 2, y > 2], [2, 4, 3], x)
+    behavior = with_exploration(np.eye(table.n_actions)[heuristic], EPSILON)
+    run = sample_episodes(table, behavior, STRETCH * source.n_episodes, 1, stream(source.id, seed))
+    cuts = np.arange(len(run.states)) % STRETCH == STRETCH - 1
+    steps = run._replace(truncated=cuts, episode_lengths=np.full(source.n_episodes, STRETCH))
+    return _as_draw(source, table, behavior, steps)
 
-    epsilon: float
-    n_episodes: int
-    id = "safe-improvement/wet-chicken"
-    environment = ""
-    horizon = STRETCH
 
-    @property
-    def checksum(self) -> str:
-        return repr(self)
-
-    def draw(self, seed: int) -> Draw:
-        table = _table(wet_chicken.river(flow=0.6, turbulence=3.5))
-        x, y = np.divmod(np.arange(table.n_states), wet_chicken.SIZE)
-        heuristic = np.select([x > 2, y < 2, y > 2], [2, 4, 3], x)
-        behavior = with_exploration(np.eye(table.n_actions)[heuristic], self.epsilon)
-        run = sample_episodes(table, behavior, STRETCH * self.n_episodes, 1, stream(self.id, seed))
-        cuts = np.arange(len(run.states)) % STRETCH == STRETCH - 1
-        steps = run._replace(truncated=cuts, episode_lengths=np.full(self.n_episodes, STRETCH))
-        return _draw(Task(self.id, table, self.horizon, None), behavior, steps)
+RANDOM_MDPS = Source(
+    "safe-improvement/random-mdps",
+    f"RandomMDPs(ratio={RATIO}, n_episodes=2000)",
+    horizon=50,
+    n_episodes=2_000,
+    make_draw=_draw_random_mdp,
+)
+WET_CHICKEN = Source(
+    "safe-improvement/wet-chicken",
+    f"WetChicken(epsilon={EPSILON}, n_episodes=200)",
+    horizon=STRETCH,
+    n_episodes=200,
+    make_draw=_draw_wet_chicken,
+)
 
 
 def value(table: Table, policy: np.ndarray) -> float:
@@ -118,12 +109,7 @@ def _table(layout: World) -> Table:
     return table_from_outcomes(n_actions, start, pairs, targets, chances, rewards, ends)
 
 
-def _draw(task: Task, behavior: np.ndarray, steps: Steps) -> Draw:
-    data = Dataset.unchecked(
-        **steps._asdict(),
-        n_states=task.table.n_states,
-        n_actions=task.table.n_actions,
-        horizon=task.horizon,
-        origin=Origin(task.name, behavior=behavior),
-    )
-    return Draw(task, data, value(task.table, behavior))
+def _as_draw(source: Source, table: Table, behavior: np.ndarray, steps: Steps) -> Draw:
+    task = Task(source.id, table, source.horizon, None)
+    data = sampled_dataset(steps, task, origin=Origin(source.id, behavior=behavior))
+    return Draw(task, data, value(table, behavior))

@@ -9,7 +9,7 @@ from simudice_bench.studies.thesis.experiments import ENVS, FIGURES, SIZES, Plan
 from simudice_bench.studies.thesis.plots import figure_svg, sweep_svg
 from simudice_bench.studies.thesis.published import published_errors
 from simudice_bench.studies.thesis.summary_page import errors_table, summary_page
-from simudice_bench.studies.thesis.trials import RECORDED, THESIS, Collection
+from simudice_bench.studies.thesis.trials import RECORDED, THESIS, thesis_source
 
 PAGE = "reproduction.md"  # not README.md, which a leaderboard in the same folder would replace
 _DIGITS = 6  # of the summaries; the trials keep more
@@ -17,7 +17,7 @@ _DIGITS = 6  # of the summaries; the trials keep more
 
 def parts(seeds: int, cells: Plan | None = None) -> list[Part]:
     plans = (cells or plan()).items()
-    return [Part(specs, Collection(*cell, max(SIZES)), SIZES, seeds) for cell, specs in plans]
+    return [Part(specs, thesis_source(*cell, max(SIZES)), SIZES, seeds) for cell, specs in plans]
 
 
 def _labelled(rows: pd.DataFrame) -> pd.DataFrame:

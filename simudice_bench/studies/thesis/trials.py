@@ -1,48 +1,33 @@
 """The thesis's trials: each seed trains its own behaviour and logs its own episodes."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.draws import Draw
+from simudice_bench.data.draws import Draw, Source
 from simudice_bench.data.model import empirical_model
 from simudice_bench.data.origin import Origin
+from simudice_bench.envs.tasks import make_task
 from simudice_bench.harness.track import Prepared, Question
 from simudice_bench.results.trials import Schema, rounded
 from simudice_bench.seeding import stream
+from simudice_bench.studies.thesis.logs import log_episodes
 from simudice_bench.tracks.agents import AgentTrack
 
 FIRST_DATA_SEED = 1_000  # clear of the standard datasets, which use seed 0
 RECORDED = ("per_step_reward", "expected_return", "success_rate", "score")
 
 
-@dataclass(frozen=True)
-class Collection:
-    """A source."""
+def thesis_source(env: str, epsilon: float, episodes: int) -> Source:
+    checksum = f"{episodes} episodes from seed {FIRST_DATA_SEED}"
+    return Source(f"thesis/{env}/{epsilon}", checksum, 100, episodes, partial(_draw, env, epsilon))
 
-    env: str
-    epsilon: float
-    n_episodes: int
-    environment = ""
-    horizon = 100
 
-    @property
-    def id(self) -> str:
-        return f"thesis/{self.env}/{self.epsilon}"
-
-    @property
-    def checksum(self) -> str:
-        return f"{self.n_episodes} episodes from seed {FIRST_DATA_SEED}"
-
-    def draw(self, seed: int) -> Draw:
-        from simudice_bench.envs.tasks import make_task
-        from simudice_bench.studies.thesis.logs import log_episodes
-
-        data = log_episodes(self.env, self.epsilon, self.n_episodes, FIRST_DATA_SEED + seed)
-        return Draw(make_task(self.env), data.altered(origin=Origin(self.id)), np.nan)
+def _draw(env: str, epsilon: float, source: Source, seed: int) -> Draw:
+    data = log_episodes(env, epsilon, source.n_episodes, FIRST_DATA_SEED + seed)
+    return Draw(make_task(env), data.altered(origin=Origin(source.id)), np.nan)
 
 
 class ThesisTrack(AgentTrack):
