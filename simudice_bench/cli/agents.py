@@ -19,7 +19,7 @@ app = typer.Typer(help="List agents, check one, or start your own.", no_args_is_
 def list_agents() -> None:
     """Show every installed agent, with the built-in ones' default parameters."""
     from simudice_bench.methods.describe import describe
-    from simudice_bench.report.tables import Cell, Table
+    from simudice_bench.report.tables import TextTable
     from simudice_bench.tracks.agents import AGENTS
 
     rows, registry = [], AGENTS.registry()
@@ -34,7 +34,7 @@ def list_agents() -> None:
             rows.append([name, f"Installed, from {point.value}.", ""])
     for point in registry.shadowed:
         rows.append([point.value, f"Installed as {point.name!r}, a name that is taken.", ""])
-    print_table(Table(["Agent", "What it is", "Parameters"], [list(map(Cell, r)) for r in rows]))
+    print_table(TextTable(["Agent", "What it is", "Parameters"], rows))
 
 
 @app.command()

@@ -29,14 +29,11 @@ app = typer.Typer(help="List, inspect, generate, verify and export datasets.", n
 @app.command("list")
 def list_datasets(suite: Suite = None) -> None:
     """Show the datasets of every suite, and all others in the Minari store."""
-    from simudice_bench.report.tables import Cell, Table
+    from simudice_bench.report.tables import Numeric, TextTable
 
     ids = chosen_ids(None, suite) or dict.fromkeys([*chain(*SUITES.values()), *store.stored_ids()])
-    rows = [
-        [Cell(each), Cell(suite_of(each) or ""), *(Cell(count, 0) for count in _counts(each))]
-        for each in ids
-    ]
-    print_table(Table(["Dataset", "Suite", "Episodes", "Steps"], rows))
+    rows = [[each, suite_of(each) or "", *map(Numeric, _counts(each))] for each in ids]
+    print_table(TextTable(["Dataset", "Suite", "Episodes", "Steps"], rows))
     print(f"\nThe Minari store is {store.store_root()}.")
 
 
@@ -50,7 +47,7 @@ def show(
     """Print a dataset's card: size, coverage, returns, recipe and checksum."""
     from simudice_bench.data.cards import card_rows, summarise, summarise_returns
     from simudice_bench.data.sources import open_source
-    from simudice_bench.report.tables import Cell, Table
+    from simudice_bench.report.tables import TextTable
 
     real = open_env_if_named(env, env_arguments)
     with spinner(f"Reading {dataset_id}"):
@@ -64,8 +61,7 @@ def show(
             if env is not None:
                 raise
             print(f"Warning: {error}", file=sys.stderr)
-    rows = card_rows(data, summary)
-    print_table(Table(["Dataset", dataset_id], [list(map(Cell, row)) for row in rows]))
+    print_table(TextTable(["Dataset", dataset_id], card_rows(data, summary)))
     if description := describe_dataset(dataset_id):
         print(f"\n{description}")
 

@@ -70,26 +70,22 @@ def _open_dataset(dataset_id: str, options: dict[str, Any]) -> "sb.Dataset":
 
 
 def _print_choice(choice: "sb.Choice") -> None:
-    from simudice_bench.report.tables import Cell, Table
-
-    def figure(value: float) -> Cell:
-        return Cell(choice.text(value), value)
+    from simudice_bench.report.tables import Numeric, TextTable
 
     def span(low: float, high: float) -> str:
         return f"{choice.text(low)} to {choice.text(high)}"
 
-    failed = choice.table.error != ""
-    rows = [
-        [
-            Cell(row.agent + " (chosen)" * row.chosen),
-            figure(row.expected_return),
-            Cell(span(row.low, row.high), row.low),
-            figure(row.in_sample),
-        ]
-        for row in choice.table[~failed].itertuples()
-    ]
+    failed, rows = choice.table.error != "", []
+    for row in choice.table[~failed].itertuples():
+        name = f"{row.agent} (chosen)" if row.chosen else row.agent
+        cells = (
+            choice.text(row.expected_return),
+            span(row.low, row.high),
+            choice.text(row.in_sample),
+        )
+        rows.append([name, *map(Numeric, cells)])
     print()
-    print_table(Table(["Agent", "Held-out return", "95% interval", "On its own data"], rows))
+    print_table(TextTable(["Agent", "Held-out return", "95% interval", "On its own data"], rows))
     for row in choice.table[failed].itertuples():
         print(f"{row.agent} failed: {row.error}")
     print()

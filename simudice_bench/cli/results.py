@@ -30,21 +30,21 @@ def compare(
     They are two agents or two estimators. Either may be a published one that was not run here.
     """
     from simudice_bench.report.standings_tables import comparison_columns, records_csv
-    from simudice_bench.report.tables import Table
+    from simudice_bench.report.tables import TextTable
 
     check_choice("format", form, ("text", "csv", "latex"))
     comparisons = results_with(first, out).compare_by_suite(first, second, suite, datasets)
     if form == "csv":
         print(records_csv([row for each in comparisons for row in each.dataset_rows]), end="")
     elif form == "latex":
-        tables = [Table.of(comparison_columns(each)).latex(repr(each)) for each in comparisons]
+        tables = [TextTable.of(comparison_columns(each)).latex(repr(each)) for each in comparisons]
         print("\n".join(tables), end="")
     for place, comparison in enumerate(comparisons if form == "text" else ()):
         print("\n" * bool(place) + f"{comparison.verdict}\n{comparison.coverage}")
         print(f"Probability of improvement: {comparison.probability:.2f}")
         print(f"\n{comparison.first.name} minus {comparison.second.name}:\n")
         columns = list(comparison_columns(comparison).items())
-        print_table(Table.of(dict(columns[:5])))  # so that it fits 80 columns
+        print_table(TextTable.of(dict(columns[:5])))  # so that it fits 80 columns
 
 
 def results_with(name: str | None, out: Path) -> "Results":

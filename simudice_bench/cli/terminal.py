@@ -3,18 +3,18 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from simudice_bench.report.tables import Table
+    from simudice_bench.report.tables import TextTable
 
 _UNLIMITED = 1_000  # columns, for a pipe or a file, where wrapping would only break names
 
 
-def print_table(table: "Table") -> None:
+def print_table(table: "TextTable") -> None:
     from rich import box
     from rich.console import Console
-    from rich.table import Table as RichTable
+    from rich.table import Table
     from rich.text import Text
 
-    printed = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    printed = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for title, is_text in zip(table.header, table.is_text, strict=True):
         printed.add_column(
             Text(title),
@@ -23,5 +23,5 @@ def print_table(table: "Table") -> None:
             no_wrap=not is_text,
         )
     for row in table.rows:
-        printed.add_row(*(Text(cell.text) for cell in row))
+        printed.add_row(*map(Text, row))
     Console(width=None if Console().is_terminal else _UNLIMITED).print(printed)

@@ -13,7 +13,7 @@ from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
 
 if TYPE_CHECKING:
-    from simudice_bench.report.tables import Table
+    from simudice_bench.report.tables import TextTable
     from simudice_bench.runs.search import Search
 
 
@@ -64,17 +64,17 @@ def _grid(tries: list[str]) -> dict[str, list[Any]]:
     return grid
 
 
-def _table(search: "Search") -> "Table":
-    from simudice_bench.report.tables import Cell, Table, interval, number
+def _table(search: "Search") -> "TextTable":
+    from simudice_bench.report.tables import TextTable, interval, number
     from simudice_bench.runs.search_space import value_text
 
     rows = [
         [
-            *(Cell(value_text(value)) for value in values),
+            *map(value_text, values),
             *(number(score), interval(low, high)),
             *(number(gap, "+.1f"), interval(gap_low, gap_high, "+.1f"), number(failed, ".0f")),
         ]
         for *values, score, low, high, gap, gap_low, gap_high, failed in search.rows
     ]
     figures = ["Score", "95% interval", "Against the best", "Paired interval", "Failed"]
-    return Table([*search.best, *figures], rows)
+    return TextTable([*search.best, *figures], rows)

@@ -4,7 +4,7 @@ from simudice_bench.report import standings_plots, standings_tables
 from simudice_bench.report.drawing import svg
 from simudice_bench.report.page_data import NOT_STATED, glossary, leaderboard_label
 from simudice_bench.report.standings_tables import records_csv
-from simudice_bench.report.tables import Cell, Table, markdown_text, number
+from simudice_bench.report.tables import TextTable, markdown_text, number
 from simudice_bench.results.catalogue import Catalogue
 from simudice_bench.results.comparison import Comparison
 from simudice_bench.results.scorecard import Scorecard
@@ -68,7 +68,7 @@ def glossary_section(scorecard: Scorecard) -> str:
     return f"## How to read the {scorecard.noun}s' tables\n\n{''.join(lines)}"
 
 
-def _overview(standings: Standings) -> Table:
+def _overview(standings: Standings) -> TextTable:
     scorecard, methods, rows = standings.scorecard, standings.in_order, standings.rows()
     columns = standings_tables.standings_columns(standings)
     for metric in scorecard.readme_metrics:
@@ -76,8 +76,8 @@ def _overview(standings: Standings) -> Table:
     columns["Seeds"] = [number(row["seeds"], ".0f") for row in rows]
     columns |= standings_tables.failed_column(rows)
     if scorecard.shows_tuning:
-        columns["Tuned on"] = [Cell(each.identity.get("tuning") or NOT_STATED) for each in methods]
+        columns["Tuned on"] = [each.identity.get("tuning") or NOT_STATED for each in methods]
     notes = [[*scorecard.badges(each), *["published"] * each.published] for each in methods]
     if any(notes):
-        columns["Notes"] = [Cell(", ".join(each)) for each in notes]
-    return Table.of(columns)
+        columns["Notes"] = [", ".join(each) for each in notes]
+    return TextTable.of(columns)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from simudice_bench.report.policy_regret import PolicyRegret
-from simudice_bench.report.tables import Cell, Table, number
+from simudice_bench.report.tables import TextTable, number
 
 Explained = Mapping[str, PolicyRegret]  # by the agents' names; all on the same task and data
 
@@ -24,16 +24,16 @@ def summary(explained: Explained) -> str:
     return "\n".join(lines)
 
 
-def sections(explained: Explained, most: int) -> Iterator[tuple[str, Table]]:
+def sections(explained: Explained, most: int) -> Iterator[tuple[str, TextTable]]:
     """Yield headings with tables of at most `most` states, unless nothing is lost."""
     if not any(why.regret for why in explained.values()):
         return
     style, (first, *others) = _style(explained), explained.values()
     rows = [
-        [Cell(cause), *(number(why.by_cause[cause], style) for why in explained.values())]
+        [cause, *(number(why.by_cause[cause], style) for why in explained.values())]
         for cause in first.by_cause
     ]
-    yield "Regret by cause", Table(["Cause", *explained], rows)
+    yield "Regret by cause", TextTable(["Cause", *explained], rows)
     if not others:
         yield _costliest(first, most, style)
         return
@@ -49,51 +49,51 @@ def sections(explained: Explained, most: int) -> Iterator[tuple[str, Table]]:
             yield heading, _differences(explained, loser, winner, states, style)
 
 
-def _costliest(why: PolicyRegret, most: int, style: str) -> tuple[str, Table]:
+def _costliest(why: PolicyRegret, most: int, style: str) -> tuple[str, TextTable]:
     losing = int(np.count_nonzero(why.by_state))
     states = why.costliest_states[: min(most, losing)]
     found = why.columns(states)
     columns = {
-        "State": list(map(Cell, found["description"])),
+        "State": list(found["description"]),
         "Regret": [number(each, style) for each in found["regret"]],
         "Visited": [number(each, ".1%") for each in found["visit_probability"]],
         "Taken": _actions(why, states, found["action"]),
         "Best": _actions(why, states, found["best_action"]),
-        "Cause": list(map(Cell, found["cause"])),
+        "Cause": list(found["cause"]),
     }
     heading = (
         f"Regret by state: {_counted(losing, len(states))}\n"
         "In brackets is how often the data shows the action in that state."
     )
-    return heading, Table.of(columns)
+    return heading, TextTable.of(columns)
 
 
 def _differences(
     explained: Explained, loser: str, winner: str, states: np.ndarray, style: str
-) -> Table:
+) -> TextTable:
     why, other = explained[loser], explained[winner]
     found = why.columns(states)
     taken = other.taken(states)
     theirs = _actions(other, states, taken)
     for row in np.flatnonzero(taken == found["action"]):
-        theirs[row] = Cell("the same, less often")
+        theirs[row] = "the same, less often"
     for row in np.flatnonzero(~other.split.uses[states].any(axis=1)):
-        theirs[row] = Cell("never there")
+        theirs[row] = "never there"
     columns = {
-        "State": list(map(Cell, found["description"])),
+        "State": list(found["description"]),
         "Extra regret": [number(each, style) for each in found["regret"] - other.by_state[states]],
         f"{loser} takes": _actions(why, states, found["action"]),
         f"{winner} takes": theirs,
         "Best": _actions(why, states, found["best_action"]),
-        "Cause": list(map(Cell, found["cause"])),
+        "Cause": list(found["cause"]),
     }
-    return Table.of(columns)
+    return TextTable.of(columns)
 
 
-def _actions(why: PolicyRegret, states: np.ndarray, actions: np.ndarray) -> list[Cell]:
+def _actions(why: PolicyRegret, states: np.ndarray, actions: np.ndarray) -> list[str]:
     assert why.counts is not None
     counts = why.counts[states, actions]
-    return [Cell(f"{why.action_names[a]} ({n})") for a, n in zip(actions, counts, strict=True)]
+    return [f"{why.action_names[a]} ({n})" for a, n in zip(actions, counts, strict=True)]
 
 
 def _counted(total: int, shown: int) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 from simudice_bench.errors import BenchError, check_choice
 from simudice_bench.report.tables import (
     MISSING,
-    Cell,
-    Table,
+    Numeric,
+    TextTable,
     interval,
     markdown_text,
     number,
@@ -22,7 +22,7 @@ from simudice_bench.results.trials import MethodTrials
 from simudice_bench.spreadsheet import csv_text
 
 EXTRA_DIGITS = 3  # at most, to make a small difference readable; a smaller one is a tie
-_BLANK = Cell("", math.nan)
+_BLANK = Numeric("")
 
 Record = dict[str, Any]
 
@@ -48,12 +48,12 @@ def table_text(suites: Sequence[Standings], kind: str, form: str) -> str:
     )
 
 
-def standings_columns(standings: Standings) -> dict[str, list[Cell]]:
+def standings_columns(standings: Standings) -> dict[str, list[str]]:
     metric, methods = standings.metric, standings.in_order
     estimates = [standings.estimates[each] for each in methods]
     columns = {
         "Rank": [_rank(standings, each) for each in methods],
-        standings.scorecard.noun.title(): [Cell(each.name) for each in methods],
+        standings.scorecard.noun.title(): [each.name for each in methods],
         metric.label: [number(each.mean, metric.style) for each in estimates],
         "95% interval": [interval(each.low, each.high, metric.style) for each in estimates],
     }
@@ -67,41 +67,41 @@ def standings_columns(standings: Standings) -> dict[str, list[Cell]]:
     return columns | (metric_column(standings, metric.companion) if metric.companion else {})
 
 
-def metric_column(standings: Standings, metric: Metric) -> dict[str, list[Cell]]:
+def metric_column(standings: Standings, metric: Metric) -> dict[str, list[str]]:
     """Give another metric's figures in this order, or nothing if no method has one."""
     means = [metric.mean(standings.blocks(each)) for each in standings.in_order]
     known = not all(map(math.isnan, means))
     return {metric.label: [number(mean, metric.style) for mean in means]} if known else {}
 
 
-def standings_table(standings: Standings) -> Table:
-    return Table.of(standings_columns(standings))
+def standings_table(standings: Standings) -> TextTable:
+    return TextTable.of(standings_columns(standings))
 
 
-def terminal_table(standings: Standings) -> Table:
+def terminal_table(standings: Standings) -> TextTable:
     """Give the standings in 80 columns, with the track's own choice of further figures."""
     scorecard, metric, rows = standings.scorecard, standings.metric, standings.rows(further=True)
     columns = {
         "Rank": [number(row["rank"], ".0f") for row in rows],
         "Range": [interval(row["rank_low"], row["rank_high"], ".0f") for row in rows],
-        scorecard.noun.title(): [Cell(row[scorecard.noun]) for row in rows],
+        scorecard.noun.title(): [row[scorecard.noun] for row in rows],
         metric.label: [number(row[metric.name], metric.style) for row in rows],
         "95% interval": [interval(row["low"], row["high"], metric.style) for row in rows],
     }
     for title, (name, style) in scorecard.terminal_columns(rows).items():
         columns[title] = [number(row[name], style) for row in rows]
-    return Table.of(columns | failed_column(rows))
+    return TextTable.of(columns | failed_column(rows))
 
 
-def failed_column(rows: Sequence[Record]) -> dict[str, list[Cell]]:
+def failed_column(rows: Sequence[Record]) -> dict[str, list[str]]:
     counts = [row["failed"] for row in rows]
     return {"Failed": [number(count, ".0f") for count in counts]} if any(counts) else {}
 
 
-def comparison_columns(comparison: Comparison) -> dict[str, list[Cell]]:
+def comparison_columns(comparison: Comparison) -> dict[str, list[str]]:
     rows, metric = comparison.dataset_rows, comparison.standings.metric
     columns = {
-        "Dataset": [Cell(short_id(row["dataset"])) for row in rows],
+        "Dataset": [short_id(row["dataset"]) for row in rows],
         metric.label: [number(row["difference"], f"+{metric.style}") for row in rows],
         "95% interval": [interval(row["low"], row["high"], f"+{metric.style}") for row in rows],
     }
@@ -112,15 +112,15 @@ def comparison_columns(comparison: Comparison) -> dict[str, list[Cell]]:
     return columns | {"P(better)": [number(row["probability"], ".2f") for row in rows]}
 
 
-def datasets_table(standings: Standings) -> Table:
+def datasets_table(standings: Standings) -> TextTable:
     """Give each method's figure on each dataset, with the longer side down the page."""
     parts = {short_id(dataset.id): part for dataset, part in standings.by_dataset.items()}
     table = _parts_table(standings, parts)
     if len(parts) <= len(standings.methods):
         return table
     names, *columns = zip(*table.rows, strict=True)
-    rows = [[Cell(label), *cells] for label, cells in zip(parts, columns, strict=True)]
-    return Table(["Dataset", *(cell.text for cell in names)], rows)
+    rows = [[label, *cells] for label, cells in zip(parts, columns, strict=True)]
+    return TextTable(["Dataset", *names], rows)
 
 
 def standings_records(standings: Standings, further: bool = False) -> list[Record]:
@@ -161,48 +161,48 @@ def _records(standings: Standings, kind: str) -> list[Record]:
     return [{"suite": standings.suites[0]} | record for record in records]
 
 
-def _suites_table(suites: Sequence[Standings]) -> Table:
+def _suites_table(suites: Sequence[Standings]) -> TextTable:
     """Give each suite's figure, with its interval in brackets."""
     style = suites[0].metric.style
     names = dict.fromkeys(method.name for each in suites for method in each.in_order)
-    columns = {suites[0].scorecard.noun.title(): list(map(Cell, names))}
+    columns = {suites[0].scorecard.noun.title(): list(names)}
     for standings in suites:
         cells = dict.fromkeys(names, number(math.nan))
         for method, (mean, low, high) in standings.estimates.items():
-            ends = "" if math.isnan(low) else f" ({interval(low, high, style).text})"
-            cells[method.name] = Cell(number(mean, style).text + ends, mean)
+            ends = "" if math.isnan(low) else f" ({interval(low, high, style)})"
+            cells[method.name] = Numeric(number(mean, style) + ends)
         columns[standings.suites[0]] = list(cells.values())
-    return Table.of(columns)
+    return TextTable.of(columns)
 
 
-def _sizes_table(standings: Standings) -> Table:
+def _sizes_table(standings: Standings) -> TextTable:
     return _parts_table(standings, {f"{size:,}": part for size, part in standings.by_size.items()})
 
 
-def _parts_table(standings: Standings, parts: Mapping[str, Standings]) -> Table:
-    def row(method: MethodTrials) -> list[Cell]:
+def _parts_table(standings: Standings, parts: Mapping[str, Standings]) -> TextTable:
+    def row(method: MethodTrials) -> list[str]:
         means = (part.estimates[method].mean for part in parts.values())
-        return [Cell(method.name), *(number(mean, standings.metric.style) for mean in means)]
+        return [method.name, *(number(mean, standings.metric.style) for mean in means)]
 
-    return Table([standings.scorecard.noun.title(), *parts], list(map(row, standings.in_order)))
+    return TextTable([standings.scorecard.noun.title(), *parts], list(map(row, standings.in_order)))
 
 
-def _rank(standings: Standings, method: MethodTrials) -> Cell:
+def _rank(standings: Standings, method: MethodTrials) -> str:
     if method not in standings.ranks:
-        return Cell(MISSING)
+        return MISSING
     best, worst = standings.rank_ranges[method]
-    is_open = best < worst and not standings.metric.summary
-    return Cell(f"{standings.ranks[method]}" + f" ({best}-{worst})" * is_open)
+    rank, is_open = standings.ranks[method], best < worst and not standings.metric.summary
+    return f"{rank} ({best}-{worst})" if is_open else str(rank)
 
 
-def _lead(lead: Interval | None, metric: Metric) -> tuple[Cell, Cell]:
+def _lead(lead: Interval | None, metric: Metric) -> tuple[str, str]:
     """Show a difference and its interval, with the digits that it takes to read them."""
     if lead is None:
         return _BLANK, _BLANK
     sizes = [abs(each) * (100 if metric.percent else 1) for each in lead if not math.isnan(each)]
     most, digits = metric.digits + EXTRA_DIGITS, metric.digits
     if sizes and max(sizes) < 10**-most:
-        return Cell("tie", 0), _BLANK
+        return Numeric("tie"), _BLANK
     if sizes:
         deciding = min(sizes) if metric.significance(lead) else max(sizes)
         digits = min(most, max(digits, -math.floor(math.log10(deciding))))

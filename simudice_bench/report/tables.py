@@ -11,34 +11,29 @@ from simudice_bench.report.latex import latex_table
 MISSING = "n/a"
 
 
-class Cell(NamedTuple):
-    text: str
-    key: float | None = None  # its number; None for text, which aligns left
+class Numeric(str):
+    """A cell that holds a number or a range aligns right. Any other aligns left."""
 
 
-class Table(NamedTuple):
-    header: list[str]
-    rows: list[list[Cell]]
+class TextTable(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
 
     @classmethod
-    def of(cls, columns: Mapping[str, Sequence[Cell]]) -> "Table":
-        return cls(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
+    def of(cls, columns: Mapping[str, Sequence[str]]) -> "TextTable":
+        return cls(list(columns), list(zip(*columns.values(), strict=True)))
 
     @property
     def is_text(self) -> list[bool]:
-        return [cell.key is None for cell in self.rows[0]]
+        return [not isinstance(cell, Numeric) for cell in self.rows[0]]
 
     def markdown(self) -> str:
         rule = [":--" if text else "--:" for text in self.is_text]
-        header, *body = (list(map(markdown_text, line)) for line in self._lines)
+        header, *body = (list(map(markdown_text, line)) for line in (self.header, *self.rows))
         return "".join(f"| {' | '.join(line)} |\n" for line in (header, rule, *body))
 
     def latex(self, comment: str) -> str:
-        return latex_table(self._lines, self.is_text, comment)
-
-    @property
-    def _lines(self) -> list[list[str]]:
-        return [self.header, *([cell.text for cell in row] for row in self.rows)]
+        return latex_table([self.header, *self.rows], self.is_text, comment)
 
 
 def markdown_text(text: str) -> str:
@@ -47,15 +42,14 @@ def markdown_text(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def number(value: float, style: str = ".1f") -> Cell:
+def number(value: float, form: str = ".1f") -> str:
     if math.isnan(value):
-        return Cell(MISSING, math.nan)
-    return Cell(format(value, re.sub(r"^\+?", r"\g<0>z", style)), value)  # z: no "-0.0"
+        return Numeric(MISSING)
+    return Numeric(format(value, re.sub(r"^\+?", r"\g<0>z", form)))  # z: no "-0.0"
 
 
-def interval(low: float, high: float, style: str = ".1f") -> Cell:
-    text = f"{number(low, style).text} to {number(high, style).text}"
-    return Cell(MISSING if math.isnan(low) else text, low)
+def interval(low: float, high: float, form: str = ".1f") -> str:
+    return Numeric(MISSING if math.isnan(low) else f"{number(low, form)} to {number(high, form)}")
 
 
 def short_id(dataset_id: str) -> str:

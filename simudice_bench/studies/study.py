@@ -15,7 +15,7 @@ from simudice_bench.harness.track import Track
 from simudice_bench.limits import MAX_TRIALS
 from simudice_bench.methods.method import make_methods
 from simudice_bench.progress import spinner
-from simudice_bench.report.tables import Table
+from simudice_bench.report.tables import TextTable, interval, number
 from simudice_bench.results.folder import MARKER, Folder
 from simudice_bench.spreadsheet import csv_text
 
@@ -38,7 +38,7 @@ class Study(NamedTuple):
     parts: Callable[[int], list[Part]]  # for a number of seeds
     labelled: Callable[[pd.DataFrame], pd.DataFrame]  # the trials, in the paper's own terms
     files: Callable[[pd.DataFrame], Files]
-    summary: Callable[[pd.DataFrame], tuple[str, Table]]  # a heading and a table to print
+    summary: Callable[[pd.DataFrame], tuple[str, TextTable]]  # a heading and a table to print
 
     def reproduce(self, options: Options, seeds: int) -> pd.DataFrame:
         """Run the trials, write the figures and tables into the folder, and return the trials."""
@@ -79,6 +79,20 @@ class Study(NamedTuple):
             )
         folder.claim()
         (folder.path / self.page).touch()
+
+
+def verdict(low: float, high: float) -> str:
+    """Judge a claim that something lies above zero, by its interval."""
+    return "holds" if low > 0 else "reversed" if high < 0 else "open"
+
+
+def claims_text(claims: pd.DataFrame, form: str) -> TextTable:
+    """Lay out claims whose last columns are a figure, the ends of its interval and a verdict."""
+    rows = [
+        [*texts, number(figure, form), interval(low, high, form), word]
+        for *texts, figure, low, high, word in claims.itertuples(index=False)
+    ]
+    return TextTable([*map(str.capitalize, claims.columns[:-3]), "95% interval", "Verdict"], rows)
 
 
 def _text(content: str | pd.DataFrame) -> str:

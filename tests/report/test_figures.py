@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import simudice_bench as sb
 from simudice_bench.cli import app
 from simudice_bench.report.drawing import COLUMN_WIDTH
-from simudice_bench.report.tables import Cell, Table, number
+from simudice_bench.report.tables import TextTable, number
 from simudice_bench.results.statistics import known_mean, seed_means
 from support import AWKWARD_NAMES, made_up_trials
 
@@ -113,7 +113,7 @@ def test_the_seeds_means_average_to_the_known_mean(seed):
 
 
 def test_a_latex_table_by_hand():
-    table = Table(["Agent", "95% gain"], [[Cell("a_b--c & d"), number(-1.25, "+.2f")]])
+    table = TextTable(["Agent", "95% gain"], [["a_b--c & d", number(-1.25, "+.2f")]])
     assert table.latex("Two\nlines").splitlines() == [
         "% Two lines",
         r"% Needs \usepackage{booktabs}.",
@@ -129,8 +129,8 @@ def test_a_latex_table_by_hand():
 
 def test_any_name_compiles_as_text(typeset):
     names = [*AWKWARD_NAMES, "[a]", "*b", "Ærø--é!`", "two\n\nlines", r"\undefined{", *punctuation]
-    rows = [[Cell(name), number(-1234.5678, ".3f")] for name in names]
-    assert typeset([Table([name, name], rows).latex(name) for name in names]) == []
+    rows = [[name, number(-1234.5678, ".3f")] for name in names]
+    assert typeset([TextTable([name, name], rows).latex(name) for name in names]) == []
 
 
 def test_the_usual_tables_fit_an_article(results, typeset):

@@ -20,9 +20,7 @@ def test_each_row_of_differences_is_a_measured_one():
     differences = pd.read_csv(DOCS / "reproduction/differences.csv")
     lines = differences.groupby(["topic", "env", "agent", "baseline", "metric"])
     measured = {
-        " | ".join(
-            estimate(row.metric, row.mean, row.low, row.high).text for row in line.itertuples()
-        )
+        " | ".join(estimate(row.metric, row.mean, row.low, row.high) for row in line.itertuples())
         for _, line in lines
     }
     quoted = page_rows(r"[+-][\d.]+ \(")

@@ -19,6 +19,7 @@ from simudice_bench.studies.dualdice.trials import (
     PASSES,
     SOLVERS,
 )
+from simudice_bench.studies.study import verdict
 
 LEAST = NUMBERS[0], LENGTHS[0]
 CLOSE = 0.02  # in value: a fifth of the gap between the behaviour and the target
@@ -63,16 +64,16 @@ def _method_claims(trials: pd.DataFrame) -> Iterator[Claim]:
         "True ratios give the value",
         f"Error at {_cell(MOST)}, under {CLOSE}",
         *(mean, low, high),
-        _verdict(low - CLOSE, high - CLOSE),
+        verdict(CLOSE - high, CLOSE - low),
     )
     exact = ESTIMATORS[AGNOSTIC]
     ratio_errors = [_rows(trials, exact, cell)["ratio_error"].to_numpy() for cell in (MOST, MIDDLE)]
-    yield _fall(
+    yield _below_zero(
         "Its residuals are the ratios",
         f"Ratio error, {_cell(MOST)} minus {_cell(MIDDLE)}",
         ratio_errors[0] - ratio_errors[1],
     )
-    yield _fall(
+    yield _below_zero(
         "It needs no behaviour policy",
         f"Error, {_cell(MOST)} minus {_cell(MIDDLE)}",
         abs(_errors(trials, exact, MOST)) - abs(_errors(trials, exact, MIDDLE)),
@@ -80,8 +81,8 @@ def _method_claims(trials: pd.DataFrame) -> Iterator[Claim]:
     for p, claim in (2, "The Fenchel form"), (1.5, "Any convex function"):
         gap = float(_gaps(trials, SOLVERS[p, PASSES[-1]]).max())
         measurement = f"Minimax (p = {p}) against exact"
-        verdict = "holds" if gap < SAME else "open"
-        yield Claim(f"{claim} will do", measurement, gap, np.nan, np.nan, verdict)
+        word = "holds" if gap < SAME else "open"
+        yield Claim(f"{claim} will do", measurement, gap, np.nan, np.nan, word)
 
 
 def _accuracy_claims(trials: pd.DataFrame) -> Iterator[Claim]:
@@ -89,17 +90,12 @@ def _accuracy_claims(trials: pd.DataFrame) -> Iterator[Claim]:
         for cell in LEAST, MIDDLE, MOST:
             own, rival = (abs(_errors(trials, each, cell)) for each in (ESTIMATORS[DUALDICE], spec))
             claim = f"It beats {label.lower()}"
-            yield _fall(claim, f"Error minus theirs at {_cell(cell)}", own - rival)
+            yield _below_zero(claim, f"Error minus theirs at {_cell(cell)}", own - rival)
 
 
-def _fall(claim: str, measurement: str, differences: np.ndarray) -> Claim:
+def _below_zero(claim: str, measurement: str, differences: np.ndarray) -> Claim:
     mean, low, high = stratified_interval([differences])
-    return Claim(claim, measurement, mean, low, high, _verdict(low, high))
-
-
-def _verdict(low: float, high: float) -> str:
-    """Of a claim that something is below zero."""
-    return "holds" if high < 0 else "reversed" if low > 0 else "open"
+    return Claim(claim, measurement, mean, low, high, verdict(-high, -low))
 
 
 def _root_mean_square(errors: np.ndarray) -> Interval:

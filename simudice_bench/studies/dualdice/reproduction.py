@@ -6,11 +6,11 @@ from simudice_bench import __version__
 from simudice_bench.envs.continuing_taxi import NAME
 from simudice_bench.ope import true_value
 from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg
-from simudice_bench.report.tables import Cell, Table, interval, number
+from simudice_bench.report.tables import TextTable
 from simudice_bench.studies.dualdice.claims import claims_table, errors_table, training_table
 from simudice_bench.studies.dualdice.policies import trained_policies
 from simudice_bench.studies.dualdice.trials import GAMMA, LENGTHS, MIDDLE, TAXI, parts
-from simudice_bench.studies.study import Files, Study
+from simudice_bench.studies.study import Files, Study, claims_text
 
 PAGE = "dualdice.md"
 SEEDS = 50
@@ -48,8 +48,8 @@ def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
     return trials[["estimator", "trajectories", "length", "seed", *TAXI.schema.metrics]]
 
 
-def _summary(trials: pd.DataFrame) -> tuple[str, Table]:
-    return _HEADING, _claims(claims_table(trials))
+def _summary(trials: pd.DataFrame) -> tuple[str, TextTable]:
+    return _HEADING, claims_text(claims_table(trials), "+.4f")
 
 
 def _files(trials: pd.DataFrame) -> Files:
@@ -62,7 +62,7 @@ def _files(trials: pd.DataFrame) -> Files:
         behavior=behavior,
         target=target,
         heading=_HEADING,
-        claims=_claims(claims).markdown(),
+        claims=claims_text(claims, "+.4f").markdown(),
     )
     tables = {"errors": errors, "training": training, "claims": claims}
     return {
@@ -91,14 +91,6 @@ def _training_figure(training: pd.DataFrame) -> str:
     lines = [Line(f"p = {p:g}", r["passes"], r["distance"]) for p, r in training.groupby("p")]
     x, y = Axis("Most passes", log=True), Axis("Distance from the exact solver", log=True)
     return svg(draw([Panel("{} trajectories of {} steps".format(*MIDDLE), x, y, lines)]))
-
-
-def _claims(claims: pd.DataFrame) -> Table:
-    rows = [
-        [*map(Cell, texts), number(result, "+.4f"), interval(low, high, "+.4f"), Cell(verdict)]
-        for *texts, result, low, high, verdict in claims.itertuples(index=False)
-    ]
-    return Table(["Claim", "Measurement", "Result", "95% interval", "Verdict"], rows)
 
 
 DUALDICE_STUDY = Study(TAXI, PAGE, SEEDS, parts, _labelled, _files, _summary)

@@ -4,11 +4,11 @@ import pandas as pd
 
 from simudice_bench import __version__
 from simudice_bench.report.drawing import Axis, Line, Panel, draw, svg
-from simudice_bench.report.tables import Cell, Table, interval, number
+from simudice_bench.report.tables import TextTable
 from simudice_bench.studies.safe_improvement.experiments import EXPERIMENTS, STATISTICS, Experiment
 from simudice_bench.studies.safe_improvement.summaries import claims_table, curves_table, estimates
 from simudice_bench.studies.safe_improvement.track import SAFETY
-from simudice_bench.studies.study import Files, Part, Study
+from simudice_bench.studies.study import Files, Part, Study, claims_text
 
 PAGE = "safe-improvement.md"
 SEEDS = 1_000  # so that the worst 1% is ten runs
@@ -40,8 +40,8 @@ def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)[columns]
 
 
-def _summary(trials: pd.DataFrame) -> tuple[str, Table]:
-    return _HEADING, _claims(claims_table(estimates(trials)))
+def _summary(trials: pd.DataFrame) -> tuple[str, TextTable]:
+    return _HEADING, claims_text(claims_table(estimates(trials)), "+.2f")
 
 
 def _files(trials: pd.DataFrame) -> Files:
@@ -49,7 +49,8 @@ def _files(trials: pd.DataFrame) -> Files:
     curves, claims = curves_table(found), claims_table(found)
     page = [_INTRODUCTION.format(version=__version__, seeds=trials["seed"].nunique())]
     page += [f"## {each.title}\n\n![{each.title}]({each.name}.svg)\n" for each in EXPERIMENTS]
-    page += [f"## Claims\n\n{_HEADING} [claims.csv](claims.csv)\n", _claims(claims).markdown()]
+    page.append(f"## Claims\n\n{_HEADING} [claims.csv](claims.csv)\n")
+    page.append(claims_text(claims, "+.2f").markdown())
     return {
         "curves.csv": curves.round(4),
         "claims.csv": claims.round(4),
@@ -68,15 +69,6 @@ def _figure(curves: pd.DataFrame, experiment: Experiment) -> str:
         x, y = Axis(experiment.unit[0], log=True), Axis("Improvement")
         panels.append(Panel(f"{experiment.title}, {statistic}", x, y, lines, {"": 0.0}))
     return svg(draw(panels))
-
-
-def _claims(claims: pd.DataFrame) -> Table:
-    rows = [
-        [*map(Cell, names), number(gap, "+.2f"), interval(low, high, "+.2f"), Cell(verdict)]
-        for *names, gap, low, high, verdict in claims.itertuples(index=False)
-    ]
-    names = ["Claim", "Experiment", "Statistic", "Method", "Rival"]
-    return Table([*names, "Difference", "95% interval", "Verdict"], rows)
 
 
 SAFETY_STUDY = Study(SAFETY, PAGE, SEEDS, _parts, _labelled, _files, _summary)

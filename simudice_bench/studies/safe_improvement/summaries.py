@@ -8,6 +8,7 @@ import pandas as pd
 from simudice_bench.results.statistics import CONFIDENCE
 from simudice_bench.seeding import stream
 from simudice_bench.studies.safe_improvement.experiments import CLAIMS, EXPERIMENTS, STATISTICS
+from simudice_bench.studies.study import verdict
 
 RESAMPLES = 400
 LEAST_SEEDS = 20  # fewer give no interval
@@ -52,8 +53,7 @@ def claims_table(found: Estimates) -> pd.DataFrame:
         for rival in rivals:
             gaps = found[title, method, statistic] - found[title, rival, statistic]
             gap, low, high = _interval(gaps.mean(axis=1))
-            verdict = "holds" if low > 0 else "reversed" if high < 0 else "open"
-            rows.append((text, title, statistic, method, rival, gap, low, high, verdict))
+            rows.append((text, title, statistic, method, rival, gap, low, high, verdict(low, high)))
     keys = ["claim", "experiment", "statistic", "method", "rival"]
     return pd.DataFrame(rows, columns=[*keys, "difference", "low", "high", "verdict"])
 

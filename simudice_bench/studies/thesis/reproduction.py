@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from simudice_bench.report.tables import Table
+from simudice_bench.report.tables import TextTable
 from simudice_bench.studies.study import Files, Part, Study
 from simudice_bench.studies.thesis import summaries
 from simudice_bench.studies.thesis.experiments import ENVS, FIGURES, SIZES, Plan, plan
@@ -27,7 +27,7 @@ def _labelled(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[["env", "epsilon", "seed", "episodes", "coverage", "agent", *RECORDED]]
 
 
-def _summary(trials: pd.DataFrame) -> tuple[str, Table]:
+def _summary(trials: pd.DataFrame) -> tuple[str, TextTable]:
     heading = "Mean absolute error in per-step reward, against the authors' Taxi curves:"
     return heading, errors_table(published_errors(trials))
 

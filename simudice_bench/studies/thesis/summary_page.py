@@ -3,7 +3,7 @@
 import pandas as pd
 
 from simudice_bench import __version__
-from simudice_bench.report.tables import Cell, Table, interval, number
+from simudice_bench.report.tables import Numeric, TextTable, interval, number
 from simudice_bench.studies.thesis.experiments import ENVS, EPSILONS, FIGURES, METRICS
 
 _STYLES = {"per_step_reward": "+.3f", "score": "+.1f"}
@@ -44,28 +44,25 @@ def summary_page(seeds: int, errors: pd.DataFrame, differences: pd.DataFrame) ->
     return "\n".join(parts)
 
 
-def errors_table(errors: pd.DataFrame) -> Table:
+def errors_table(errors: pd.DataFrame) -> TextTable:
     wide = errors.pivot(index="agent", columns="epsilon", values="mean_absolute_error")
-    return Table(
+    return TextTable(
         ["Agent", *(f"Epsilon {epsilon:g}" for epsilon in wide.columns)],
-        [
-            [Cell(str(agent)), *(number(error, ".2f") for error in row)]
-            for agent, row in wide.iterrows()
-        ],
+        [[str(agent), *(number(error, ".2f") for error in row)] for agent, row in wide.iterrows()],
     )
 
 
-def _differences_table(differences: pd.DataFrame) -> Table:
+def _differences_table(differences: pd.DataFrame) -> TextTable:
     rows = []
     for _, line in differences.groupby(["env", "metric", "agent", "baseline"], sort=False):
         env, metric, agent, baseline = line[["env", "metric", "agent", "baseline"]].iloc[0]
         names = ENVS[env], METRICS[metric], agent, baseline
         estimates = line[["mean", "low", "high"]].to_numpy()
-        rows.append([*map(Cell, names), *(estimate(metric, *each) for each in estimates)])
+        rows.append([*names, *(estimate(metric, *each) for each in estimates)])
     header = ["Environment", "Metric", "Agent", "Baseline", *(f"ε = {each:g}" for each in EPSILONS)]
-    return Table(header, rows)
+    return TextTable(header, rows)
 
 
-def estimate(metric: str, mean: float, low: float, high: float) -> Cell:
+def estimate(metric: str, mean: float, low: float, high: float) -> str:
     style = _STYLES[metric]
-    return Cell(f"{number(mean, style).text} ({interval(low, high, style).text})", mean)
+    return Numeric(f"{number(mean, style)} ({interval(low, high, style)})")
