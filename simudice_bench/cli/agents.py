@@ -12,6 +12,8 @@ from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
 from simudice_bench.progress import spinner
 
+_STATUS = {True: "ok", False: "FAILED", None: "skipped"}
+
 app = typer.Typer(help="List agents, check one, or start your own.", no_args_is_help=True)
 
 
@@ -48,7 +50,7 @@ def check(
     with spinner(f"Checking {spec}"):
         checks = check_agent(spec, timeout)
     for claim, passed, advice in checks:
-        print(f"{ {True: 'ok', False: 'FAILED', None: 'skipped'}[passed]:<8}{claim}")
+        print(f"{_STATUS[passed]:<8}{claim}")
         if advice:
             print(textwrap.indent(advice, " " * 8))
     raise typer.Exit(0 if all(each.passed for each in checks) else 1)

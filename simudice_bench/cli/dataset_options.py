@@ -1,7 +1,7 @@
 """Declare what the `datasets` commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -10,7 +10,6 @@ from simudice_bench.data.suites import SUITES
 from simudice_bench.errors import BenchError, check_choice
 
 Ids = Annotated[list[str] | None, typer.Argument(metavar="ID", show_default=False)]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already there.")]
 Suite = Annotated[str | None, typer.Option(help=f"One of: {', '.join(SUITES)}.")]
 
 
@@ -21,11 +20,6 @@ def chosen_ids(ids: list[str] | None, suite: str | None) -> list[str]:
     if ids:
         raise BenchError("Give dataset ids or --suite, not both.")
     return list(SUITES[suite])
-
-
-def given_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Leave out those that the user did not give, so that the library's defaults hold."""
-    return {name: value for name, value in options.items() if value not in (None, (), [])}
 
 
 def report_written(data: "sb.Dataset", place: Path) -> None:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     import gymnasium as gym
 
 ENV_HELP = "A name such as taxi, a Gymnasium id, or module:Id-v0 for one that you register."
+Env = Annotated[str | None, typer.Option(help=ENV_HELP)]
 ScoringEnv = Annotated[
     str | None, typer.Option("--env", help=ENV_HELP, show_default="the dataset's stored one")
 ]

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import simudice_bench as sb
-from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env_if_named
+from simudice_bench.cli.environment import Env, EnvArguments, Horizon, open_env_if_named
 from simudice_bench.errors import BenchError
 from simudice_bench.files import json_text
 from simudice_bench.progress import spinner
@@ -21,7 +21,7 @@ def evaluate(
             metavar="POLICY.npy", help="(S, A) or (H, S, A) probabilities, or (S,) actions."
         ),
     ],
-    env: Annotated[str | None, typer.Option(help=ENV_HELP)] = None,
+    env: Env = None,
     env_arguments: EnvArguments = None,
     dataset: Annotated[
         str | None,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from simudice_bench.cli.options import Datasets, Out, Suite
+from simudice_bench.cli.options import Datasets, Out, Suites
 from simudice_bench.cli.results import results_with
 from simudice_bench.errors import BenchError
 from simudice_bench.files import write_atomically
@@ -35,7 +35,7 @@ def figure(
             show_default="all; the leading agents for lines",
         ),
     ] = None,
-    suite: Suite = None,
+    suite: Suites = None,
     datasets: Datasets = None,
     episodes: Annotated[
         list[int] | None,

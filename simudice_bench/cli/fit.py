@@ -8,14 +8,13 @@ from typing import Annotated, Any
 import typer
 
 import simudice_bench as sb
-from simudice_bench.cli.dataset_options import Overwrite, given_options
-from simudice_bench.cli.importing import open_log, print_summary, with_log_options
-from simudice_bench.cli.options import Agents
+from simudice_bench.cli.importing import log_options, open_log, print_summary
+from simudice_bench.cli.options import Agents, Overwrite, given_options, with_options
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
 
 
-@with_log_options
+@with_options(log_options)
 def fit(
     source: Annotated[
         str, typer.Argument(metavar="DATASET_OR_FILE", help="A log file, or a dataset's id.")

@@ -7,26 +7,16 @@ from typing import Annotated, Any
 import typer
 
 import simudice_bench as sb
-from simudice_bench.cli.dataset_options import (
-    Ids,
-    Overwrite,
-    Suite,
-    chosen_ids,
-    given_options,
-    report_written,
-)
-from simudice_bench.cli.environment import ENV_HELP, EnvArguments, Horizon, open_env_if_named
+from simudice_bench.cli.dataset_options import Ids, Suite, chosen_ids, report_written
+from simudice_bench.cli.environment import Env, EnvArguments, Horizon, open_env_if_named
+from simudice_bench.cli.options import Overwrite, given_options, with_options
 from simudice_bench.data.minari.store import dataset_folder
 from simudice_bench.data.suites import STANDARD_IDS, SUITES, is_drawn
 from simudice_bench.errors import BenchError, suggestion
 from simudice_bench.progress import spinner
 
 
-def generate(
-    context: typer.Context,
-    ids: Ids = None,
-    env: Annotated[str | None, typer.Option(help=ENV_HELP)] = None,
-    env_arguments: EnvArguments = None,
+def recipe_options(
     epsilon: Annotated[
         float | None,
         typer.Option(
@@ -48,23 +38,32 @@ def generate(
     stop_at_score: Annotated[
         float | None, typer.Option(help="Stop learning once the behaviour scores this.")
     ] = None,
+) -> None:
+    """These options say how a dataset of the user's own is collected."""
+
+
+@with_options(recipe_options)
+def generate(
+    ids: Ids = None,
+    env: Env = None,
+    env_arguments: EnvArguments = None,
     suite: Suite = None,
     overwrite: Overwrite = False,
+    **options: Any,
 ) -> None:
     """Make a dataset of your own (ID --env ENV), or rebuild standard ones.
 
     A standard dataset is rebuilt from its recipe, compared with its frozen copy and written to the
     Minari store. Without an ID or a suite, those are the paper suite's.
     """
-    options = given_options(context.params)
-    for name in ("ids", "env", "env_arguments", "suite", "overwrite"):
-        options.pop(name, None)
+    options = given_options(options)
     chosen = chosen_ids(ids, suite) or list(SUITES["paper"])
     if env is not None and len(chosen) == 1:
         from simudice_bench.data.policy_file import read_policy
 
         real: Any = open_env_if_named(env, env_arguments)
-        options["behavior"] = behavior and read_policy(behavior)
+        if "behavior" in options:
+            options["behavior"] = read_policy(options["behavior"])
         with spinner(f"Generating {chosen[0]}"):
             data = sb.generate_dataset(chosen[0], real, **options, overwrite=overwrite)
         report_written(data, dataset_folder(chosen[0]))

@@ -1,14 +1,13 @@
 """Define `simudice-bench datasets import`, and the options for a log file, which `fit` shares."""
 
-import inspect
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import simudice_bench as sb
-from simudice_bench.cli.dataset_options import Overwrite, given_options, report_written
+from simudice_bench.cli.dataset_options import report_written
+from simudice_bench.cli.options import Overwrite, given_options, with_options
 from simudice_bench.data.minari.store import dataset_folder
 from simudice_bench.progress import spinner
 
@@ -16,45 +15,47 @@ if TYPE_CHECKING:
     from simudice_bench.data.importing.log import ParsedLog
 
 
-def _column(kind: Any, text: str) -> Any:
-    return Annotated[kind | None, typer.Option(metavar="COLUMN", help=text)]
+Repeated = list[str] | None
 
 
-LOG_OPTIONS = {
-    "state": _column(list[str], "The state. Repeat if it spans several columns."),
-    "action": _column(list[str], "The action that was taken. May repeat."),
-    "reward": _column(str, "The reward for the step; more is better."),
-    "next_state": _column(list[str], "By default, the state of the next row."),
-    "episode": _column(list[str], "Whose row it is: a customer, patient or run."),
-    "step": _column(str, "A number or date that orders an episode's rows."),
-    "terminated": _column(str, "Whether the episode ended for good with this step."),
-    "truncated": _column(str, "Whether the record was cut off after this step."),
-    "propensity": _column(str, "The probability with which the action was chosen."),
-    "last_row_terminates": Annotated[
+def _column(text: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=text)
+
+
+def log_options(
+    state: Annotated[Repeated, _column("The state. Repeat if it spans several columns.")] = None,
+    action: Annotated[Repeated, _column("The action that was taken. May repeat.")] = None,
+    reward: Annotated[str | None, _column("The reward for the step; more is better.")] = None,
+    next_state: Annotated[Repeated, _column("By default, the state of the next row.")] = None,
+    episode: Annotated[Repeated, _column("Whose row it is: a customer, patient or run.")] = None,
+    step: Annotated[str | None, _column("A number or date that orders an episode's rows.")] = None,
+    terminated: Annotated[
+        str | None, _column("Whether the episode ended for good with this step.")
+    ] = None,
+    truncated: Annotated[
+        str | None, _column("Whether the record was cut off after this step.")
+    ] = None,
+    propensity: Annotated[
+        str | None, _column("The probability with which the action was chosen.")
+    ] = None,
+    last_row_terminates: Annotated[
         bool | None,
         typer.Option(
             "--last-row-terminates", help="Every episode ends for good, unless marked as truncated."
         ),
-    ],
-    "horizon": Annotated[
+    ] = None,
+    horizon: Annotated[
         int | None,
         typer.Option(help="The steps that a return adds up.", show_default="from the episodes"),
-    ],
-    "encoding": Annotated[str | None, typer.Option(help="Of a text file.", show_default="utf-8")],
-}
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="Of a text file.", show_default="utf-8")
+    ] = None,
+) -> None:
+    """These options say how to read a log file."""
 
 
-def with_log_options(command: Any) -> Callable[..., None]:
-    """Make Typer fill a command's `**options` with `LOG_OPTIONS`. One that is not given is None."""
-    *parameters, _ = inspect.signature(command).parameters.values()
-    for name, annotation in LOG_OPTIONS.items():
-        keyword = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
-        parameters.append(keyword.replace(annotation=annotation))
-    command.__signature__ = inspect.Signature(parameters)
-    return command
-
-
-@with_log_options
+@with_options(log_options)
 def import_log(
     file: Annotated[Path, typer.Argument(help="A .csv, .tsv, .parquet, .xlsx or .npz file.")],
     dataset_id: Annotated[str, typer.Argument(metavar="ID", help="For example me/visits-v0.")],

@@ -14,6 +14,7 @@ from simudice_bench.errors import BenchError
 
 Out = Annotated[Path, typer.Option(help="The results folder.")]
 Jobs = Annotated[int | None, typer.Option(help="Worker processes.", show_default="all cores")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is already there.")]
 Agents = Annotated[
     list[str] | None,
     typer.Option(
@@ -25,7 +26,11 @@ Agents = Annotated[
 ]
 Names = Annotated[
     list[str] | None,
-    typer.Option("--name", metavar="NAME", help="What to call each --agent, in the same order."),
+    typer.Option(
+        "--name",
+        metavar="NAME",
+        help="What to call each --agent or --estimator, in the same order.",
+    ),
 ]
 Datasets = Annotated[
     list[str] | None,
@@ -33,7 +38,7 @@ Datasets = Annotated[
         "--dataset", metavar="ID", help="A dataset, in place of a suite. Repeat for more."
     ),
 ]
-Suite = Annotated[
+Suites = Annotated[
     list[str] | None,
     typer.Option(
         "--suite",
@@ -54,7 +59,7 @@ Cache = Annotated[
 
 
 def data_options(
-    suite: Suite = None,
+    suite: Suites = None,
     datasets: Datasets = None,
     episodes: Annotated[
         list[int] | None,
@@ -90,29 +95,40 @@ def engine_options(
     """These options say how they run."""
 
 
-def runs_trials(*groups: Callable) -> Callable[[Callable], Callable]:
+def with_options(*groups: Callable) -> Callable[[Callable], Callable]:
     """Give a command the groups' options as `**options`, except those that it declares itself."""
 
     def decorate(command: Callable) -> Callable:
-        @wraps(command)
-        def run(**options: Any) -> None:
-            if "env" in options:
-                options["env"] = open_env_if_named(options["env"], options.pop("env_arguments"))
-            try:
-                command(**options)
-            except KeyboardInterrupt:
-                print("Interrupted. Add --resume to the same command to go on.", file=sys.stderr)
-                raise typer.Exit(130) from None
-
         declared: dict[str, Parameter] = {}
         for function in (command, *groups):
             for name, parameter in signature(function).parameters.items():
                 if parameter.kind is not Parameter.VAR_KEYWORD:
                     declared.setdefault(name, parameter)
-        vars(run)["__signature__"] = Signature(list(declared.values()))
-        return run
+        vars(command)["__signature__"] = Signature(list(declared.values()))
+        return command
 
     return decorate
+
+
+def runs_trials(command: Callable) -> Callable:
+    """Make the command's `--env` an environment, and say how to go on after Ctrl-C."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        if "env" in options:
+            options["env"] = open_env_if_named(options["env"], options.pop("env_arguments"))
+        try:
+            command(**options)
+        except KeyboardInterrupt:
+            print("Interrupted. Add --resume to the same command to go on.", file=sys.stderr)
+            raise typer.Exit(130) from None
+
+    return run
+
+
+def given_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Leave out those that the user did not give, so that the library's defaults hold."""
+    return {name: value for name, value in options.items() if value not in (None, (), [])}
 
 
 def named(

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from simudice_bench.cli.options import engine_options, runs_trials
+from simudice_bench.cli.options import engine_options, runs_trials, with_options
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import check_choice
 
 
-@runs_trials(engine_options)
+@runs_trials
+@with_options(engine_options)
 def reproduce(
     study: Annotated[str, typer.Argument(help="thesis, safe-improvement or dualdice.")] = "thesis",
     out: Annotated[

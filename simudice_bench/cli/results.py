@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from simudice_bench.cli.options import Datasets, Out, Suite
+from simudice_bench.cli.options import Datasets, Out, Suites
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError, check_choice
 
@@ -19,7 +19,7 @@ def compare(
     first: Annotated[str, typer.Argument(metavar="A")],
     second: Annotated[str, typer.Argument(metavar="B")],
     out: Out = Path("results"),
-    suite: Suite = None,
+    suite: Suites = None,
     datasets: Datasets = None,
     form: Annotated[
         str, typer.Option("--format", help="text, or csv or latex for the table alone.")
@@ -36,11 +36,15 @@ def compare(
     comparisons = results_with(first, out).compare_by_suite(first, second, suite, datasets)
     if form == "csv":
         print(records_csv([row for each in comparisons for row in each.dataset_rows]), end="")
-    elif form == "latex":
+        return
+    if form == "latex":
         tables = [TextTable.of(comparison_columns(each)).latex(repr(each)) for each in comparisons]
         print("\n".join(tables), end="")
-    for place, comparison in enumerate(comparisons if form == "text" else ()):
-        print("\n" * bool(place) + f"{comparison.verdict}\n{comparison.coverage}")
+        return
+    for place, comparison in enumerate(comparisons):
+        if place:
+            print()
+        print(f"{comparison.verdict}\n{comparison.coverage}")
         print(f"Probability of improvement: {comparison.probability:.2f}")
         print(f"\n{comparison.first.name} minus {comparison.second.name}:\n")
         columns = list(comparison_columns(comparison).items())

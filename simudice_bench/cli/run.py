@@ -11,11 +11,13 @@ from simudice_bench.cli.options import (
     engine_options,
     named,
     runs_trials,
+    with_options,
 )
 from simudice_bench.cli.results import conclude
 
 
-@runs_trials(data_options, engine_options)
+@runs_trials
+@with_options(data_options, engine_options)
 def run(agents: Agents = None, names: Names = None, **options: Any) -> None:
     """Run agents over a suite and write the leaderboard.
 
@@ -26,7 +28,8 @@ def run(agents: Agents = None, names: Names = None, **options: Any) -> None:
     conclude(benchmark(named(agents, names), **options), options["out"])
 
 
-@runs_trials(data_options, engine_options)
+@runs_trials
+@with_options(data_options, engine_options)
 def ope(
     estimators: Annotated[
         list[str] | None,
@@ -37,12 +40,7 @@ def ope(
             "gamma), with any parameters as name[key=value]. Repeat for more.",
         ),
     ] = None,
-    names: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--name", metavar="NAME", help="What to call each --estimator, in the same order."
-        ),
-    ] = None,
+    names: Names = None,
     **options: Any,
 ) -> None:
     """Score off-policy estimators against exact values: their errors, ratios and intervals.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from simudice_bench.cli.options import data_options, engine_options, runs_trials
+from simudice_bench.cli.options import data_options, engine_options, runs_trials, with_options
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
 
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from simudice_bench.runs.search import Search
 
 
-@runs_trials(data_options, engine_options)
+@runs_trials
+@with_options(data_options, engine_options)
 def tune(
     spec: Annotated[str, typer.Argument(help="name, file.py:Name or module:Name.")],
     tries: Annotated[
