@@ -31,7 +31,7 @@ def test_the_policy_is_that_of_the_runs_trial(dataset):
     trials = sb.benchmark("dyna-q", datasets=[dataset], episodes=20, seeds=3, jobs=1).trials
     why = explain_trial("dyna-q", dataset, 20, 2)["dyna-q"]
     assert why.regret == pytest.approx(why.task.optimum - trials.expected_return[2], abs=1e-8)
-    assert why.regret > 0 and why.layout.cells is not None
+    assert why.regret > 0 and why.legend.cells is not None
     data = sb.load_dataset(dataset, seed=2) if "rooms" in dataset else sb.load_dataset(dataset)
     assert why.counts.sum() == len(data.sample(20, 2))
 
