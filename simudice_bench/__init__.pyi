@@ -27,11 +27,11 @@ from .errors import check_number as check_number
 from .logs.choice import Choice as Choice
 from .logs.select import select as select
 from .mdp.callables import policy_from_callable as policy_from_callable
-from .mdp.evaluation import Evaluation as Evaluation
 from .mdp.occupancy import action_values as action_values
 from .mdp.occupancy import occupancy as occupancy
 from .mdp.policy import as_policy as as_policy
 from .mdp.policy import greedy_policy as greedy_policy
+from .mdp.task import Evaluation as Evaluation
 from .report.explanation import Explanation as Explanation
 from .report.explanation import explain as explain
 from .report.results import Results as Results

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import simudice_bench as sb
-from simudice_bench.logs.judge import Judge
+from simudice_bench.logs.cross_fitting import Judge
 from simudice_bench.tracks.agents import agent_registry
 from support import episode
 

@@ -16,7 +16,7 @@ from simudice_bench.data.sources import open_source
 from simudice_bench.data.suites import DEFINITIONS
 from simudice_bench.files import shipped
 from simudice_bench.logs.candidates import make_candidates
-from simudice_bench.logs.halves import MIN_EPISODES
+from simudice_bench.logs.cross_fitting import MIN_EPISODES
 from simudice_bench.tracks.agents import AGENTS, agent_registry
 
 

@@ -8,11 +8,17 @@ from typing import Annotated
 import typer
 
 import simudice_bench as sb
-from simudice_bench.cli.dataset_options import Ids, Suite, chosen_ids, report_written
-from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
 from simudice_bench.cli.generate import generate
-from simudice_bench.cli.options import Overwrite
-from simudice_bench.cli.terminal import print_table
+from simudice_bench.cli.options import (
+    EnvArguments,
+    Ids,
+    Overwrite,
+    ScoringEnv,
+    Suite,
+    chosen_ids,
+    open_env_if_named,
+)
+from simudice_bench.cli.terminal import print_table, report_written
 from simudice_bench.data.minari import store
 from simudice_bench.data.suites import STANDARD_IDS, SUITES, describe_dataset, is_drawn, suite_of
 from simudice_bench.errors import BenchError, check_choice

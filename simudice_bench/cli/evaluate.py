@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import simudice_bench as sb
-from simudice_bench.cli.environment import Env, EnvArguments, Horizon, open_env_if_named
+from simudice_bench.cli.options import Env, EnvArguments, Horizon, open_env_if_named
 from simudice_bench.errors import BenchError
 from simudice_bench.files import json_text
 from simudice_bench.progress import spinner

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
-from simudice_bench.cli.options import Fresh
+from simudice_bench.cli.options import EnvArguments, Fresh, ScoringEnv, open_env_if_named
 from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import check_integer
 from simudice_bench.progress import spinner

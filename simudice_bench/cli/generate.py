@@ -7,9 +7,19 @@ from typing import Annotated, Any
 import typer
 
 import simudice_bench as sb
-from simudice_bench.cli.dataset_options import Ids, Suite, chosen_ids, report_written
-from simudice_bench.cli.environment import Env, EnvArguments, Horizon, open_env_if_named
-from simudice_bench.cli.options import Overwrite, given_options, with_options
+from simudice_bench.cli.options import (
+    Env,
+    EnvArguments,
+    Horizon,
+    Ids,
+    Overwrite,
+    Suite,
+    chosen_ids,
+    given_options,
+    open_env_if_named,
+    with_options,
+)
+from simudice_bench.cli.terminal import report_written
 from simudice_bench.data.minari.store import dataset_folder
 from simudice_bench.data.suites import STANDARD_IDS, SUITES, is_drawn
 from simudice_bench.errors import BenchError, suggestion

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import simudice_bench as sb
-from simudice_bench.cli.dataset_options import report_written
 from simudice_bench.cli.options import Overwrite, given_options, with_options
+from simudice_bench.cli.terminal import report_written
 from simudice_bench.data.minari.store import dataset_folder
 from simudice_bench.progress import spinner
 

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
-from simudice_bench.errors import BenchError
+from simudice_bench.data.suites import SUITES
+from simudice_bench.errors import BenchError, check_choice
+
+if TYPE_CHECKING:
+    import gymnasium as gym
 
 Out = Annotated[Path, typer.Option(help="The results folder.")]
 Jobs = Annotated[int | None, typer.Option(help="Worker processes.", show_default="all cores")]
@@ -38,6 +41,8 @@ Datasets = Annotated[
         "--dataset", metavar="ID", help="A dataset, in place of a suite. Repeat for more."
     ),
 ]
+Ids = Annotated[list[str] | None, typer.Argument(metavar="ID", show_default=False)]
+Suite = Annotated[str | None, typer.Option(help=f"One of: {', '.join(SUITES)}.")]
 Suites = Annotated[
     list[str] | None,
     typer.Option(
@@ -55,6 +60,22 @@ Cache = Annotated[
         metavar="PATH",
         help="A file or folder that trials may share, as it holds nothing from the data.",
     ),
+]
+ENV_HELP = "A name such as taxi, a Gymnasium id, or module:Id-v0 for one that you register."
+Env = Annotated[str | None, typer.Option(help=ENV_HELP)]
+ScoringEnv = Annotated[
+    str | None, typer.Option("--env", help=ENV_HELP, show_default="the dataset's stored one")
+]
+EnvArguments = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--env-arg",
+        metavar="KEY=VALUE",
+        help="""For the environment, as in 'desc=["SFH","FFG"]'. Repeat for more.""",
+    ),
+]
+Horizon = Annotated[
+    int | None, typer.Option(help="Steps in an episode.", show_default="its time limit, else 100")
 ]
 
 
@@ -139,3 +160,33 @@ def named(
     if len(names) != len(agents or ()) or len(set(names)) < len(names):
         raise BenchError(f"Give one --name for each {option}, all different, or none at all.")
     return dict(zip(names, agents or (), strict=True))
+
+
+def open_env_if_named(name: str | None, items: list[str] | None) -> "gym.Env | None":
+    """Make the environment of `--env` with the items of `--env-arg`."""
+    if name is None:
+        if items:
+            raise BenchError("--env-arg needs --env.")
+        return None
+    from simudice_bench.envs.environments import make_env
+    from simudice_bench.methods.loading import search_working_folder
+    from simudice_bench.methods.specs import parse_value
+
+    if ":" in name:
+        search_working_folder()
+    arguments: dict[str, Any] = {}
+    for item in items or ():
+        key, _, text = (part.strip() for part in item.partition("="))
+        if not key.isidentifier() or not text or key in arguments:
+            raise BenchError(f"Cannot read --env-arg {item!r}. Give each KEY=VALUE once.")
+        arguments[key] = parse_value(text)
+    return make_env(name, **arguments)
+
+
+def chosen_ids(ids: list[str] | None, suite: str | None) -> list[str]:
+    if suite is None:
+        return list(dict.fromkeys(ids or ()))
+    check_choice("suite", suite, SUITES)
+    if ids:
+        raise BenchError("Give dataset ids or --suite, not both.")
+    return list(SUITES[suite])

@@ -1,8 +1,10 @@
-"""Print tables on the terminal. Cells are text, never markup."""
+"""Print what several commands print. A table's cells are text, never markup."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from simudice_bench.data.dataset import Dataset
     from simudice_bench.report.tables import TextTable
 
 _UNLIMITED = 1_000  # columns, for a pipe or a file, where wrapping would only break names
@@ -25,3 +27,7 @@ def print_table(table: "TextTable") -> None:
     for row in table.rows:
         printed.add_row(*map(Text, row))
     Console(width=None if Console().is_terminal else _UNLIMITED).print(printed)
+
+
+def report_written(data: "Dataset", place: Path) -> None:
+    print(f"Wrote {data.n_episodes:,} episodes, {len(data):,} steps, to {place}.")

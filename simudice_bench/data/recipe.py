@@ -80,7 +80,11 @@ def collect_dataset(env: EnvLike, *, behavior: Any = None, **options: Any) -> Da
         raise BenchError("A given behavior is not trained. Drop planning_steps and stop_at_score.")
     real = make_env(env)
     task = make_task(env, recipe.horizon)
-    task.check_visible("Collecting", "Load its dataset with another seed for more episodes.")
+    if task.observations is not None:
+        raise BenchError(
+            f"Collecting needs the true states, and {task.name} hides them. Load its dataset with "
+            "another seed for more episodes."
+        )
     if steps_by_its_table(real) and not task.table.terminated.any():  # known before any training
         check_integer("The number of steps", recipe.episodes * task.horizon, 0, MAX_STEPS)
     shape = task.table.n_states, task.table.n_actions

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from simudice_bench.mdp.outcomes import table_from_outcomes
+from simudice_bench.mdp.table import table_from_outcomes
 from simudice_bench.mdp.task import Task
 
 NAME = "taxi-continuing"

@@ -20,8 +20,8 @@ from simudice_bench.envs.stepping import LOOK_AHEAD, play, play_for, unstated_ti
 from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.limits import MAX_EPISODES
-from simudice_bench.mdp.evaluation import Evaluation
 from simudice_bench.mdp.policy import as_policy
+from simudice_bench.mdp.task import Evaluation
 from simudice_bench.seeding import stream
 
 

@@ -19,7 +19,9 @@ class Stack:
     def entries(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Return the three indices and the value of every entry that is not zero."""
         if isinstance(self.values, np.ndarray):
-            check_integer("The number of transitions", self._count(), 0, MAX_OUTCOMES)
+            check_integer("The size of a dense array", self.values.size, 0, MAX_DENSE_ENTRIES)
+            count = np.count_nonzero(self.values)
+            check_integer("The number of transitions", count, 0, MAX_OUTCOMES)
             first, second, last = np.nonzero(self.values)
         else:
             rows, last = (each.astype(np.int64) for each in self.values.nonzero())
@@ -32,10 +34,6 @@ class Stack:
         if not len(first):  # for which SciPy returns a sparse array
             return np.zeros(0)
         return self.values[first * self.shape[1] + second, last].astype(np.float64)
-
-    def _count(self) -> int:
-        check_integer("The size of a dense array", self.values.size, 0, MAX_DENSE_ENTRIES)
-        return int(np.count_nonzero(self.values))
 
 
 def as_numbers(name: str, given: Any) -> Any:

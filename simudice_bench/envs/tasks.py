@@ -19,9 +19,8 @@ from simudice_bench.envs.reading import read_table, steps_by_its_table
 from simudice_bench.envs.table_env import TableEnv
 from simudice_bench.errors import check_integer
 from simudice_bench.limits import MAX_HORIZON
-from simudice_bench.mdp.evaluation import Evaluation, evaluate_checked
 from simudice_bench.mdp.policy import as_policy
-from simudice_bench.mdp.task import Task
+from simudice_bench.mdp.task import Evaluation, Task
 
 
 def make_task(env: EnvLike, horizon: int | None = None) -> Task:
@@ -59,4 +58,4 @@ def evaluate(policy: Any, env: EnvLike, horizon: int | None = None) -> Evaluatio
     """Score a policy by dynamic programming on the environment's table, without sampling."""
     task = make_task(env, horizon)
     shape = task.n_states, task.table.n_actions
-    return evaluate_checked(as_policy(policy, *shape, task.horizon), task)
+    return task.evaluate(as_policy(policy, *shape, task.horizon))

@@ -12,7 +12,7 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.errors import BenchError, one_or_many
-from simudice_bench.logs.halves import Halves
+from simudice_bench.logs.cross_fitting import Halves
 from simudice_bench.methods.method import Method, make_methods
 from simudice_bench.ope import Estimate
 from simudice_bench.tracks.agents import AGENTS, agent_registry
@@ -59,12 +59,10 @@ def default_agents(data: Dataset) -> list[str]:
 
 def make_candidates(agents: Any) -> list[Method]:
     """The methods, given as `benchmark` takes them or as "behavior". The safest comes first."""
+    given: Any = list(map(_spec, one_or_many(agents)))
     if isinstance(agents, Mapping):
-        methods = make_methods(
-            {name: _spec(each) for name, each in agents.items()}, agent_registry()
-        )
-    else:
-        methods = make_methods(list(map(_spec, one_or_many(agents))), agent_registry())
+        given = {name: _spec(each) for name, each in agents.items()}
+    methods = make_methods(given, agent_registry())
     clone = make_methods(BEHAVIOR_SPEC, agent_registry())[0].name
     methods = [replace(each, name=BEHAVIOR) if each.name == clone else each for each in methods]
     return sorted(methods, key=safety_rank)
@@ -79,10 +77,8 @@ def compare(methods: list[Method], halves: Halves) -> Iterator[Candidate]:
     """One at a time, since the estimates of a large table take much memory."""
     safest: list[Estimate] | None = None
     is_enough, tie = not halves.shortage(), TIE * float(np.abs(halves.data.rewards).max())
-    for method in methods:
-        method.new_instance(
-            AGENTS.interface
-        )  # a wrong spec is the user's to mend, not a failed candidate
+    for method in methods:  # A wrong spec is the user's to mend, not a failed candidate.
+        method.new_instance(AGENTS.interface)
     for method in methods:
         try:
             held_out = halves.held_out(method)

@@ -6,7 +6,7 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.model import empirical_model
-from simudice_bench.logs.judge import estimate
+from simudice_bench.logs.cross_fitting import undiscounted_estimate
 from simudice_bench.ope import Estimate, model_based
 from simudice_bench.ope.completion import possible_returns
 from simudice_bench.ope.intervals import normal_quantile
@@ -64,7 +64,7 @@ def behavior_return(data: Dataset) -> Return:
     if cut_short(data):
         counts = empirical_model(data).counts
         counts = counts + (counts.sum(axis=1, keepdims=True) == 0)
-        cloned = estimate(data, counts / counts.sum(axis=1, keepdims=True))
+        cloned = undiscounted_estimate(data, counts / counts.sum(axis=1, keepdims=True))
         return Return(cloned.expected_return, *cloned.return_interval(LEVEL))
     returns = logged_returns(data)
     mean, variance = float(returns.mean()), returns.var() / max(len(returns) - 1, 1)

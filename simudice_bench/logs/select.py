@@ -19,8 +19,7 @@ from simudice_bench.logs.candidates import (
     safety_rank,
 )
 from simudice_bench.logs.choice import Choice
-from simudice_bench.logs.halves import Halves
-from simudice_bench.logs.judge import estimate
+from simudice_bench.logs.cross_fitting import Halves, undiscounted_estimate
 from simudice_bench.methods.method import Method
 from simudice_bench.progress import progress_bar
 
@@ -76,7 +75,7 @@ def _refits(methods: list[Method], halves: Halves) -> Iterator[_Refit]:
             continue
         # The safest candidate is not chosen for its estimate, so luck does not inflate that.
         is_default = method is methods[0] and safety_rank(method) < len(SAFEST)
-        in_sample = estimate(halves.data, policy)
+        in_sample = undiscounted_estimate(halves.data, policy)
         found = returns.refitted_return(
             in_sample, held_out, limits, rivals=1 if is_default else len(methods)
         )

@@ -55,8 +55,8 @@ def split_regret(task: Task, policy: np.ndarray, model: Table | None = None) -> 
         if data_plans is not None:
             causes = _causes(gaps[here] == 0, next(data_plans)[shown[here]])
             by_cause[here, causes] += losses.sum(axis=1)
-    by_action, by_cause, uses, best, at_start = (
-        _totals(each, shown, task.n_states) for each in (by_action, by_cause, uses, best, gaps == 0)
+    by_action, by_cause, uses, best, at_start = map(
+        task.pooled, (by_action, by_cause, uses, best, gaps == 0)
     )
     return Regret(by_action, by_cause, uses, np.where(best.sum(1, keepdims=True), best, at_start))
 
@@ -149,7 +149,3 @@ def _shown_states(task: Task) -> np.ndarray:
 
 def _at_step(policy: np.ndarray, step: int) -> np.ndarray:
     return policy if policy.ndim == 2 else policy[step]
-
-
-def _totals(rows: np.ndarray, shown: np.ndarray, n_states: int) -> np.ndarray:
-    return np.stack([np.bincount(shown, column, n_states) for column in rows.T], axis=1)

@@ -8,8 +8,16 @@ import numpy as np
 
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.policy import as_policy
-from simudice_bench.mdp.scale import scale_return
 from simudice_bench.mdp.table import Table
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    expected_return: float  # undiscounted, over the horizon
+    success_rate: float  # NaN where the environment defines no success
+    per_step_reward: float  # E[return / length]
+    score: float  # 0 at the floor, 100 at the optimum
+    horizon: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +70,6 @@ class Task:
     def seen_as(self, state: int) -> int:
         return state if self.observations is None else int(self.observations[state])
 
-    def check_visible(self, job: str, fix: str) -> None:
-        """Refuse a job that takes a dataset's states for the table's."""
-        if self.observations is not None:
-            raise BenchError(f"{job} needs the true states, and {self.name} hides them. {fix}")
-
     @cached_property
     def optimum(self) -> float:
         """The best expected return over the horizon, time-dependent policies included.
@@ -100,3 +103,26 @@ class Task:
         if not self.has_scale:
             return math.nan
         return scale_return(expected_return, self.floor, self.optimum)
+
+    def evaluate(self, probabilities: np.ndarray) -> Evaluation:
+        """Score a policy that has passed `as_policy`."""
+        from simudice_bench.mdp.dynamic_programming import policy_metrics
+
+        policy = self.hidden(probabilities)
+        total, success, per_step = policy_metrics(self.table, policy, self.horizon, self.goals)
+        return Evaluation(total, success, per_step, self.score(total), self.horizon)
+
+
+def scale_return(expected_return: float, floor: float, optimum: float) -> float:
+    """Scale a return to 0 at or below the floor, and 100 at the optimum."""
+    share = (expected_return - floor) / (optimum - floor)
+    # Rounding puts a policy that equals the floor at 0 exactly, not at 1e-14.
+    return round(100 * min(1.0, max(0.0, share)), 9)
+
+
+def improvement(expected_return: float, behavior_return: float, optimum: float) -> float:
+    """Scale to 0 at the behaviour and 1 at the optimum, unclipped; NaN if they are equal."""
+    room = optimum - behavior_return
+    if room <= 1e-9 * abs(optimum):
+        return math.nan
+    return round((expected_return - behavior_return) / room, 9)

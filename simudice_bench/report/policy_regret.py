@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from simudice_bench.envs.legends import Legend
-from simudice_bench.mdp.evaluation import Evaluation, evaluate_checked
 from simudice_bench.mdp.regret import CAUSES, Regret, visit_probabilities
-from simudice_bench.mdp.task import Task
+from simudice_bench.mdp.task import Evaluation, Task
 
 NO_DATA = "not known without data"
 
@@ -27,7 +26,7 @@ class PolicyRegret:
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        return evaluate_checked(self.policy, self.task)
+        return self.task.evaluate(self.policy)
 
     @property
     def regret(self) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simudice_bench.mdp.scale import improvement, scale_return
+from simudice_bench.mdp.task import improvement, scale_return
 from simudice_bench.results.trial_table import Seeds, row_keys
 from simudice_bench.results.trials import Outcome, Schema, rounded
 from simudice_bench.spreadsheet import csv_text

@@ -11,7 +11,7 @@ from simudice_bench.harness.engine import Engine
 from simudice_bench.harness.grids import Trial, reopen
 from simudice_bench.harness.options import Options
 from simudice_bench.harness.pool import open_pool
-from simudice_bench.mdp.scale import scale_return
+from simudice_bench.mdp.task import scale_return
 from simudice_bench.methods.method import Method, make_methods
 from simudice_bench.methods.specs import parse_spec
 from simudice_bench.progress import progress_bar, spinner

@@ -9,10 +9,11 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.draws import Draw, Source
+from simudice_bench.data.suites import standard_grid
 from simudice_bench.errors import BenchError
 from simudice_bench.harness.track import Prepared, Question, Track
 from simudice_bench.mdp.policy import as_policy
-from simudice_bench.mdp.scale import improvement
+from simudice_bench.mdp.task import improvement
 from simudice_bench.methods.loading import Interface, check_signatures, import_target, instantiate
 from simudice_bench.methods.specs import Registry, parse_spec
 from simudice_bench.results.trials import DatasetKey, Schema, rounded
@@ -43,8 +44,6 @@ class AgentTrack(Track):
         return agent_registry()
 
     def standard_grid(self, dataset_id: str) -> tuple[tuple[int, ...], int]:
-        from simudice_bench.data.suites import standard_grid
-
         return standard_grid(dataset_id)
 
     def dataset_key(self, source: Source) -> DatasetKey:
@@ -77,13 +76,11 @@ class AgentTrack(Track):
         return as_policy(method(data, self.generator(question)), *shape)
 
     def score(self, answer: Any, truth: Any, case: int) -> dict[str, float]:
-        from simudice_bench.mdp.evaluation import evaluate_checked
-
         task, behavior_return = truth
-        exact = evaluate_checked(answer, task)
+        exact = task.evaluate(answer)
         values = {metric: rounded(getattr(exact, metric)) for metric in EXACT}
         if task.training:
-            values["training_score"] = rounded(evaluate_checked(answer, task.training).score)
+            values["training_score"] = rounded(task.training.evaluate(answer).score)
         returns = map(rounded, (exact.expected_return, behavior_return, task.optimum))
         return values | {"improvement": rounded(improvement(*returns), 6)}
 

@@ -10,8 +10,8 @@ from scipy import stats
 
 import simudice_bench as sb
 from simudice_bench.data.scoring import dataset_task
-from simudice_bench.mdp.outcomes import table_from_outcomes
 from simudice_bench.mdp.sampling import sample_episodes, sample_moves
+from simudice_bench.mdp.table import table_from_outcomes
 from support import RandomMDP, random_policy
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import normalised, permutations
-from simudice_bench.mdp.outcomes import table_from_outcomes
+from simudice_bench.mdp.table import table_from_outcomes
 from simudice_bench.mdp.task import Task
 
 
@@ -60,3 +60,15 @@ def relabel(world: World, name: str, horizon: int, rng: np.random.Generator) -> 
     )
     cells = None if world.cells is None else world.cells[labels.argsort()]
     return Task(name, table, horizon, goals if goals.any() else None, cells=cells)
+
+
+def coordinates(rows: int, columns: int) -> np.ndarray:
+    """Return (cells, 2) the row and the column of a grid's cells, numbered row by row."""
+    return np.indices((rows, columns)).reshape(2, -1).T
+
+
+def neighbours(rows: int, columns: int) -> np.ndarray:
+    """Return (cells, 4) the cell to the north, east, south and west, or at an edge the same one."""
+    row, column = coordinates(rows, columns).T[..., None]
+    new_row = (row + np.array([-1, 0, 1, 0])).clip(0, rows - 1)
+    return new_row * columns + (column + np.array([0, 1, 0, -1])).clip(0, columns - 1)

@@ -11,10 +11,9 @@ from simudice_bench.envs.worlds.ranked import garnet, wet_chicken
 from simudice_bench.envs.worlds.world import World
 from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.mdp.occupancy import occupancy
-from simudice_bench.mdp.outcomes import table_from_outcomes
 from simudice_bench.mdp.policy import greedy_policy, with_exploration
 from simudice_bench.mdp.sampling import Steps, sample_episodes
-from simudice_bench.mdp.table import Table
+from simudice_bench.mdp.table import Table, table_from_outcomes
 from simudice_bench.mdp.task import Task
 from simudice_bench.seeding import stream
 from simudice_bench.studies.safe_improvement.methods import GAMMA

@@ -9,7 +9,7 @@ from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.draws import Draw
 from simudice_bench.harness.track import Prepared, Question
 from simudice_bench.mdp.policy import as_policy, greedy_policy
-from simudice_bench.mdp.scale import improvement
+from simudice_bench.mdp.task import improvement
 from simudice_bench.methods.loading import Interface
 from simudice_bench.results.trials import Schema, rounded
 from simudice_bench.studies.safe_improvement.sources import optimal_q, value

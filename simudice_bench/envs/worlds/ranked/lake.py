@@ -6,8 +6,7 @@ Tests keeping clear of a risk that the data shows only now and then, under a spa
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import between, permutations
-from simudice_bench.envs.worlds.grid import coordinates, neighbours
-from simudice_bench.envs.worlds.world import World
+from simudice_bench.envs.worlds.world import World, coordinates, neighbours
 
 HORIZON, MIN_GAP = 60, 0.3
 SIZE, HOLES = 9, 12

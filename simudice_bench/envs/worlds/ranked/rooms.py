@@ -6,8 +6,7 @@ Tests joining pieces of different episodes into short paths, when most states ha
 import numpy as np
 
 from simudice_bench.envs.worlds.chance import below, between
-from simudice_bench.envs.worlds.grid import coordinates, neighbours
-from simudice_bench.envs.worlds.world import World
+from simudice_bench.envs.worlds.world import World, coordinates, neighbours
 
 HORIZON, MIN_GAP = 60, 20.0
 ROWS, COLUMNS, ROOM = 20, 25, 5
