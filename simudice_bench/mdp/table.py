@@ -1,8 +1,8 @@
 """A Markov decision process as sparse rows, one for each state-action pair."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -48,12 +48,6 @@ class Table:
         """The targets of `kernel_rows` that are terminations, in order and without repeats."""
         ending = np.flatnonzero(np.bincount(self.next_states[self.terminated]))
         return (self.n_states + ending).view(np.uint64)
-
-    def with_outcomes(self, **changes: np.ndarray) -> Self:
-        """Replace fields, in a way that leaves each pair as many outcomes as it has."""
-        changed = replace(self, **changes)  # type: ignore[arg-type]
-        vars(changed)["pairs"] = self.pairs
-        return changed
 
     def worth(self, steps: Any) -> Any:
         """Give the factor on rewards at these steps, from 0. MiniGrid pays less with time."""

@@ -1,5 +1,7 @@
 """The empirical model with its gaps filled in, and the returns that the rewards allow."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from simudice_bench.ope.flow import Flow
@@ -24,7 +26,7 @@ def completed_flow(problem: Problem) -> Flow:
     targets = np.where(
         totals[model.next_states] > 0, model.next_states, model.pairs // model.n_actions
     )
-    return Flow(model.with_outcomes(next_states=targets), policy, problem.discounting)
+    return Flow(replace(model, next_states=targets), policy, problem.discounting)
 
 
 @shared

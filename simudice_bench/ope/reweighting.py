@@ -71,7 +71,8 @@ def _reweighted(tally: Tally, flow: Flow, masses: np.ndarray) -> Flow:
     model, (outcomes, rewards, _) = flow.model, tally.step_kinds
     steps, starts = masses[: len(outcomes)], masses[len(outcomes) :]
     hits = np.bincount(outcomes, steps)
-    model = model.with_outcomes(
+    model = replace(
+        model,
         start=starts / starts.sum(),
         probabilities=hits / np.bincount(model.pairs, hits)[model.pairs],
         rewards=np.bincount(outcomes, steps * rewards) / hits,

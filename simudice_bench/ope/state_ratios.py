@@ -84,14 +84,14 @@ class _WeightedSteps:
         self.seen = totals > 0
         self._shares = frequencies / (totals[data.states] * problem.propensities(behavior))
         chances = np.bincount(self._tally.outcomes, self._shares)
-        model = problem.model.with_outcomes(probabilities=chances)
+        model = replace(problem.model, probabilities=chances)
         self.flow = replace(problem.flow, model=model)
 
     @property
     def chain(self) -> Chain:
         """The links into the seen states, which alone have an equation."""
         flow, model = self.flow, self.flow.model
-        ending = model.with_outcomes(terminated=model.terminated | ~self.seen[model.next_states])
+        ending = replace(model, terminated=model.terminated | ~self.seen[model.next_states])
         return policy_chain(ending, flow.policy[0], flow.discounting.gamma)
 
     def weigh(self, visits: np.ndarray) -> tuple[np.ndarray, float]:

@@ -81,7 +81,8 @@ class PlanOrClone:
             # An action that turns out to stay put traps a policy that takes no other.
             spread = HEDGE_WIDTH * beliefs.unseen.stay_without_data * errors + resolution
             worth = q + penalties
-            improved = _softmax(self.sharpness * (worth - _highest(worth)) / spread)
+            gaps = worth - worth.max(axis=1, keepdims=True)
+            improved = _softmax(self.sharpness * gaps / spread)
         return improved
 
     def _without_data(self, untried: Untried, resolution: float) -> np.ndarray:
@@ -91,11 +92,6 @@ class PlanOrClone:
         return _softmax(self.sharpness * (untried.means - untried.means[best])[None] / errors)[0]
 
 
-def _highest(table: np.ndarray) -> np.ndarray:
-    """(n, 1) each row's maximum; several times faster than `max` over short rows."""
-    return table[np.arange(len(table)), table.argmax(axis=1), None]
-
-
 def _softmax(logits: np.ndarray) -> np.ndarray:
     # The lower bound avoids slow underflow.
-    return normalised(np.exp(np.maximum(logits - _highest(logits), -50)))
+    return normalised(np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -50)))
