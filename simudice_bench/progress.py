@@ -14,8 +14,8 @@ def progress_bar(label: str, total: int) -> Iterator[Callable[..., None]]:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    schema = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*schema, console=Console(stderr=True), transient=True) as progress:
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task(label, total=total)
         yield lambda steps=1: progress.advance(task, steps)
 

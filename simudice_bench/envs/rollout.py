@@ -73,6 +73,5 @@ def _horizon(env: gym.Env, given: int | None) -> int | None:
         return given
     states, actions = env_spaces(env)
     uniform = np.full((states.n, actions.n), 1 / actions.n)
-    return unstated_time_limit(
-        play_for(env, uniform, LOOK_AHEAD + 1, LOOK_AHEAD, "lasting"), LOOK_AHEAD + 1
-    )
+    episodes = play_for(env, uniform, LOOK_AHEAD + 1, LOOK_AHEAD, "lasting")
+    return unstated_time_limit(episodes, LOOK_AHEAD + 1)

@@ -14,7 +14,7 @@ from simudice_bench.mdp.policy import ROW_SUM_TOLERANCE, as_policy
 
 BATCH = 4_096
 # Every state is asked again, to catch a function that samples: this often, if time allows.
-REPEATS, ANSWERS, SECONDS = 30, 5_000, 2.0
+MIN_REPEATS, MIN_ANSWERS, MAX_SECONDS = 30, 5_000, 2.0
 
 
 def policy_from_callable(
@@ -42,8 +42,8 @@ def policy_from_callable(
     else:
         ask = partial(_in_batches, act, features)
     policy = as_policy(ask(), n_states, n_actions)
-    deadline = time.monotonic() + SECONDS
-    for _ in range(max(REPEATS, ANSWERS // n_states)):
+    deadline = time.monotonic() + MAX_SECONDS
+    for _ in range(max(MIN_REPEATS, MIN_ANSWERS // n_states)):
         gaps = np.abs(as_policy(ask(), n_states, n_actions) - policy).max(axis=1)
         if gaps.max() > ROW_SUM_TOLERANCE:
             raise BenchError(

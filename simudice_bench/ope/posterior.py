@@ -19,9 +19,8 @@ POOLED_STEPS = 1.0  # steps' worth of the other pairs' variance that each pair's
 # For the fall and for the rise. A stand-in is an action that the behaviour chose, so it flatters
 # an unseen one far more often than it wrongs it.
 MIN_SHARES = np.array([0.15, 0.05])
-SHARPNESS = np.array(
-    [6, 20]
-)  # how late a growing unknown share brings in the whole range of the rewards
+# How late a growing unknown share brings in the whole range of the rewards.
+SHARPNESS = np.array([6, 20])
 TUNED_Z = 1.96
 
 

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from simudice_bench.data.suites import DEFINITIONS, FRESH, describe_dataset
+from simudice_bench.errors import counted
 from simudice_bench.report.standings_plots import styles_of
 from simudice_bench.report.styles import style
 from simudice_bench.report.tables import short_id
@@ -47,10 +48,10 @@ def glossary(scorecard: Scorecard, metrics: Iterable[Metric] = ()) -> dict[str, 
 
 def leaderboard_label(standings: Standings) -> str:
     sizes, datasets = len({size for _, size in standings.scope}), len(standings.sizes)
-    counts = f"{datasets} dataset{'s' * (datasets > 1)}, {sizes} size{'s' * (sizes > 1)}"
+    counts = f"{counted(datasets, 'dataset')}, {counted(sizes, 'size')}"
     if standings.suites[0] == OWN_DATASETS:
         return f"{OWN_DATASETS} ({counts})"
-    return standings.suites[0] + f" (partial: {counts})" * standings.is_partial
+    return standings.suites[0] + (f" (partial: {counts})" if standings.is_partial else "")
 
 
 def track(catalogue: Catalogue, leaderboards: dict[str, Standings]) -> Json:

@@ -78,7 +78,7 @@ def _by_key(catalogue: Catalogue) -> dict[str, Standings]:
     for each in sorted(catalogue.leaderboards, key=lambda each: each.suites[0] not in own_suites):
         key = each.suites[0].replace(" ", "-").replace("+", "-")
         seen[key] += 1
-        found[key + f"-{seen[key]}" * (seen[key] > 1)] = each
+        found[key if seen[key] == 1 else f"{key}-{seen[key]}"] = each
     return found
 
 

@@ -29,7 +29,7 @@ def verdicts(standings: Standings, catalogue: Catalogue) -> list[str]:
 
 def section(standings: Standings, stem: str, catalogue: Catalogue) -> str:
     scorecard = standings.scorecard
-    title = leaderboard_label(standings) + f": {scorecard.noun}s" * bool(scorecard.file_prefix)
+    title = leaderboard_label(standings) + (f": {scorecard.noun}s" if scorecard.file_prefix else "")
     paragraphs = [
         f"## {markdown_text(title)}",
         *map(markdown_text, [standings.caption, *verdicts(standings, catalogue)]),
@@ -77,7 +77,7 @@ def _overview(standings: Standings) -> TextTable:
     columns |= standings_tables.failed_column(rows)
     if scorecard.shows_tuning:
         columns["Tuned on"] = [each.identity.get("tuning") or NOT_STATED for each in methods]
-    notes = [[*scorecard.badges(each), *["published"] * each.published] for each in methods]
+    notes = [scorecard.badges(each) + (["published"] if each.published else []) for each in methods]
     if any(notes):
         columns["Notes"] = [", ".join(each) for each in notes]
     return TextTable.of(columns)

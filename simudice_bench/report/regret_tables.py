@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from simudice_bench.errors import counted
 from simudice_bench.report.policy_regret import PolicyRegret
 from simudice_bench.report.tables import TextTable, number
 
@@ -13,8 +14,9 @@ Explained = Mapping[str, PolicyRegret]  # by the agents' names; all on the same 
 
 def summary(explained: Explained) -> str:
     task, style = next(iter(explained.values())).task, _style(explained)
-    bound = " It sees the hidden states, so it is an upper bound." * (task.observations is not None)
-    lines = [f"The optimum is {task.optimum:{style}}.{bound}"]
+    lines = [f"The optimum is {task.optimum:{style}}."]
+    if task.observations is not None:
+        lines[0] += " It sees the hidden states, so it is an upper bound."
     for name, why in explained.items():
         result = why.evaluation
         lines.append(
@@ -44,7 +46,7 @@ def sections(explained: Explained, most: int) -> Iterator[tuple[str, TextTable]]
             states = losing[np.argsort(-excess[losing], kind="stable")][:most]
             heading = (
                 f"Where {loser} loses more than {winner}: {excess[losing].sum():{style}} in "
-                f"{_counted(len(losing), len(states))}"
+                f"{_states_shown(len(losing), len(states))}"
             )
             yield heading, _differences(explained, loser, winner, states, style)
 
@@ -62,7 +64,7 @@ def _costliest(why: PolicyRegret, most: int, style: str) -> tuple[str, TextTable
         "Cause": list(found["cause"]),
     }
     heading = (
-        f"Regret by state: {_counted(losing, len(states))}\n"
+        f"Regret by state: {_states_shown(losing, len(states))}\n"
         "In brackets is how often the data shows the action in that state."
     )
     return heading, TextTable.of(columns)
@@ -96,8 +98,8 @@ def _actions(why: PolicyRegret, states: np.ndarray, actions: np.ndarray) -> list
     return [f"{why.action_names[a]} ({n})" for a, n in zip(actions, counts, strict=True)]
 
 
-def _counted(total: int, shown: int) -> str:
-    text = f"{total:,} state{'s' * (total > 1)}"
+def _states_shown(total: int, shown: int) -> str:
+    text = counted(total, "state")
     return f"{text}, of which these {shown} cost most" if shown < total else text
 
 

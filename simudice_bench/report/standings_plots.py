@@ -187,13 +187,15 @@ def _note(panels: Sequence[Standings], has_bands: bool = False) -> str:
             # Advice on the command's options is not for a paper's readers.
             suites.setdefault(re.sub("; --.*", ".", text), {})[standings.suites[0]] = None
     count = len({each.suites[0] for each in panels})
-    caveats = [f"{', '.join(own)}: " * (len(own) < count) + text for text, own in suites.items()]
+    caveats = [
+        text if len(own) == count else f"{', '.join(own)}: {text}" for text, own in suites.items()
+    ]
     bands = ["Bands are 95% intervals."] if has_bands and not panels[0].metric.summary else []
     return " ".join([*bands, *caveats])
 
 
 def _label(metric: Metric) -> str:
-    return metric.label + " (%)" * metric.percent
+    return f"{metric.label} (%)" if metric.percent else metric.label
 
 
 def _scaled(values: Sequence | np.ndarray, metric: Metric) -> np.ndarray:

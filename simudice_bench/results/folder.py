@@ -121,15 +121,13 @@ class Folder:
         spare.write(trials)
         return f"in the results folder {spare.path}"
 
-    def write_derived(self, files: Mapping[str, str | bytes]) -> None:
+    def write_derived(self, files: Mapping[str, str]) -> None:
         """Write the pages, plots and tables, by their paths in the folder.
 
         The marker lists them. One of the last list that is no longer among them is deleted,
         unless someone has changed it.
         """
-        contents = {
-            n: text.encode() if isinstance(text, str) else text for n, text in files.items()
-        }
+        contents = {name: text.encode() for name, text in files.items()}
         with self.locked():
             listed = (self.path / MARKER).read_text("utf-8", errors="replace")
             for name, content in contents.items():

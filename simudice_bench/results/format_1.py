@@ -45,7 +45,8 @@ def checksum(table: Outcome, schema: Schema, seeds: Seeds) -> str:
         return hashlib.sha256(text.encode()).hexdigest()
     digest, start = hashlib.sha256(), 0
     for _, places in groupby(seeds, key=lambda place: place[0]):
-        span = slice(start, start := start + sum(seeds[place] for place in places))
+        span = slice(start, start + sum(seeds[place] for place in places))
+        start = span.stop
         digest.update(np.nan_to_num(table.values[span] + 0.0, nan=np.inf).astype("<f8").tobytes())
         digest.update("\n".join(table.errors[span]).encode())
     return digest.hexdigest()
@@ -61,7 +62,5 @@ def with_derived(table: Outcome, schema: Schema, seeds: Seeds) -> tuple[Outcome,
         (rounded(improvement(value, each.behavior_return, each.optimum), 6), scores[each])
         for value, each in zip(table.values[:, 0].tolist(), datasets, strict=True)
     ]
-    metrics = (*schema.metrics, "improvement", "behavior_score")
-    return Outcome(np.hstack([table.values, derived]), table.errors), replace(
-        schema, metrics=metrics
-    )
+    wider = replace(schema, metrics=(*schema.metrics, "improvement", "behavior_score"))
+    return Outcome(np.hstack([table.values, derived]), table.errors), wider

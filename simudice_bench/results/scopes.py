@@ -21,7 +21,9 @@ def listed_suites() -> dict[str, tuple[str, ...]]:
 
 def suite_of(dataset: DatasetKey) -> str:
     suite = suites.suite_of(dataset.id)
-    return suite + FRESH * dataset.id.endswith(FRESH) if suite else OWN_DATASETS
+    if suite is None:
+        return OWN_DATASETS
+    return suite + FRESH if dataset.id.endswith(FRESH) else suite
 
 
 def scope_of(methods: Iterable[MethodTrials]) -> Scope:
@@ -72,10 +74,10 @@ def describe(scope: Scope, partial: bool) -> str:
         what = datasets[0].id
     sizes = ", ".join(map(str, sorted({size for _, size in scope})))
     ragged = len(scope) > len(datasets) * len(common_sizes(scope))
-    text = f"{what}, at {sizes} episodes{' (not every size on each dataset)' * ragged}."
-    if partial:
-        return f"A partial comparison, on {'only ' * (not text.startswith('all'))}{text}"
-    return f"On {text}"
+    text = f"{what}, at {sizes} episodes{' (not every size on each dataset)' if ragged else ''}."
+    if not partial:
+        return f"On {text}"
+    return f"A partial comparison, on {'' if text.startswith('all') else 'only '}{text}"
 
 
 def _share_of_suite(suite: str, count: int) -> str:

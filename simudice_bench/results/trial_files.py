@@ -76,13 +76,13 @@ def read_trials(record_path: Path, csv_path: Path, schema: Schema) -> MethodTria
     # Only names and messages can be in another encoding, and the record has the name.
     table = read_table(csv_path, content.decode("utf-8-sig", errors="replace"), stored, seeds)
     # An untouched file is sound even if its values had more digits than a CSV keeps.
-    if hashlib.sha256(content).hexdigest() != as_written and checksum != (
-        format_1.checksum(table, stored, seeds) if version == 1 else _checksum(table)
-    ):
-        raise BenchError(
-            f"{csv_path} no longer holds the values that were written: it was edited, or a "
-            f"spreadsheet rounded its numbers. {FIX}"
-        )
+    if hashlib.sha256(content).hexdigest() != as_written:
+        found = format_1.checksum(table, stored, seeds) if version == 1 else _checksum(table)
+        if found != checksum:
+            raise BenchError(
+                f"{csv_path} no longer holds the values that were written: it was edited, or a "
+                f"spreadsheet rounded its numbers. {FIX}"
+            )
     if version == 1:
         table, stored = format_1.with_derived(table, stored, seeds)
     return MethodTrials(name, schema, identity, inputs, _cells(table, stored, schema, seeds))

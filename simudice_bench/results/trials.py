@@ -162,7 +162,7 @@ class MethodTrials:
             self._blocks[dataset, sizes] = Block(self.schema, sizes, *arrays)
         return self._blocks[dataset, sizes]
 
-    def outcomes(self) -> dict[TrialKey, Outcome]:
+    def outcomes(self) -> Outcomes:
         return {
             TrialKey(*place, seed): Outcome(*outcome)
             for place, cell in sorted(self.cells.items())

@@ -1,7 +1,7 @@
 """Stored trials of agents are checked by computing them again."""
 
 from collections.abc import Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from simudice_bench.mdp.task import scale_return
 from simudice_bench.methods.method import Method, make_methods
 from simudice_bench.methods.specs import parse_spec
 from simudice_bench.progress import progress_bar, spinner
-from simudice_bench.results.trials import MethodTrials, agree
+from simudice_bench.results.trials import DatasetKey, MethodTrials, agree
 from simudice_bench.seeding import stream
 from simudice_bench.tracks.agents import AGENTS, agent_registry
 
@@ -59,11 +59,10 @@ def recompute(
         trials: list[Trial] = []
         for method in methods:
             keys = [] if faults[method] else list(outcomes[method])
-            order = stream("recompute", method.name, check_integer("seed", seed)).permutation(
-                len(keys)
-            )
-            for key in (keys[place] for place in order[:sample]):
-                trials += [Trial(method, source, key)] if (source := sources[key.dataset]) else []
+            rng = stream("recompute", method.name, check_integer("seed", seed))
+            for key in (keys[index] for index in rng.permutation(len(keys))[:sample]):
+                if source := sources[key.dataset]:
+                    trials.append(Trial(method, source, key))
         with progress_bar("Trials", len(trials)) as advance:
             for method, found in engine.run(trials):
                 for key, new in found.items():
@@ -77,11 +76,15 @@ def recompute(
     }
 
 
+def _returns(dataset: DatasetKey) -> tuple[float, float, float]:
+    return dataset.floor, dataset.optimum, dataset.behavior_return
+
+
 def _faults(stored: MethodTrials, sources: dict) -> Iterator[str]:
     """Find what is wrong without running a trial."""
     for dataset in sorted({dataset for dataset, _ in stored.cells}):
         today = sources[dataset] and AGENTS.dataset_key(sources[dataset])
-        if not (today and agree(astuple(dataset)[-3:], astuple(today)[-3:])):
+        if not (today and agree(_returns(dataset), _returns(today))):
             yield f"{dataset.id}: its data, environment or protocol is not this installation's"
     for dataset, size in stored.cells:
         if dataset.environment:

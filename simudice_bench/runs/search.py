@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simudice_bench.errors import counted
 from simudice_bench.results.statistics import bounded_interval, known_mean
 from simudice_bench.runs.search_space import Settings, value_text
 from simudice_bench.runs.tunable import Tunable
@@ -43,7 +44,7 @@ class Search:
     @property
     def tuning(self) -> str:
         """The budget and the data, as the leaderboard shows them."""
-        return f"{len(self.tried)} setting{'s' * (len(self.tried) != 1)} on {self.place}"
+        return f"{counted(len(self.tried), 'setting')} on {self.place}"
 
     @property
     def spec(self) -> str | None:

@@ -51,9 +51,8 @@ def tune(
                 tunable.name_with(each): tunable.spec_with(each) or tunable.object_with(each)
                 for each in new
             }
-            done = run_trials(
-                AGENTS, make_methods(agents, AGENTS.registry()), selection.grids, chosen
-            )
+            methods = make_methods(agents, AGENTS.registry())
+            done = run_trials(AGENTS, methods, selection.grids, chosen)
             tried += [_tried(*each, selection.grids()) for each in zip(new, done, strict=True)]
             tried.sort(key=lambda each: -each.score)
     _check_some_ran(tried, selection.grids())
@@ -78,7 +77,7 @@ def _place(selection: Selection, suites: list[str]) -> str:
                 "flatter it. Tune on the tuning suite, or on datasets of your own."
             )
     if suites:
-        return f"the {' and '.join(suites)} suite{'s' * (len(suites) > 1)}"
+        return f"the {' and '.join(suites)} {'suites' if len(suites) > 1 else 'suite'}"
     names = [each or "a dataset in memory" for each in ids]
     others = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
     return ", ".join(names[:MOST_NAMED]) + others

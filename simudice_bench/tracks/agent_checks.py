@@ -18,6 +18,14 @@ from simudice_bench.limits import MAX_TIMEOUT
 from simudice_bench.methods.method import Method, make_methods
 from simudice_bench.tracks.agents import AGENTS, agent_registry
 
+REPEATS = "Repeats under one seed"
+SHARES_NO_FILE = "Shares no file between trials"
+SURVIVES = "Survives a one-episode dataset"
+USE_RNG = (
+    "Two fits with one seed differ. Draw all randomness from the `rng` argument, and seed any "
+    "other library from it."
+)
+
 
 class Check(NamedTuple):
     claim: str
@@ -47,27 +55,21 @@ def _checks(agent: Method, caller: Caller) -> Iterator[Check]:
         return answer
 
     first = fit("taxi", 20)
-    yield (valid := _succeeds("Returns a valid policy", first, fit("frozenlake-slippery", 20)))
-    claims = "Repeats under one seed", "Shares no file between trials"
-    last = "Survives a one-episode dataset"
+    valid = _succeeds("Returns a valid policy", first, fit("frozenlake-slippery", 20))
+    yield valid
     if not valid.passed:
-        yield from (Check(claim, None) for claim in (*claims, last))
+        yield from (Check(claim, None) for claim in (REPEATS, SHARES_NO_FILE, SURVIVES))
         return
     repeats = np.array_equal(first.value, fit("taxi", 20, salt=1).value)
-    yield Check(
-        claims[0],
-        repeats,
-        "Two fits with one seed differ. Draw all randomness from the `rng` argument, and seed any "
-        "other library from it." * (not repeats),
-    )
+    yield Check(REPEATS, repeats, "" if repeats else USE_RNG)
     files, advice = SharedFiles(None), ""
     try:
         for number, use in enumerate(filter(None, uses)):
             files.add(use, (agent, number), worker=0)
     except SharedFileError as error:
         advice = str(error)
-    yield Check(claims[1], not advice, advice)
-    yield _succeeds(last, fit("frozenlake-slippery", 1), fit("taxi", 1))
+    yield Check(SHARES_NO_FILE, not advice, advice)
+    yield _succeeds(SURVIVES, fit("frozenlake-slippery", 1), fit("taxi", 1))
 
 
 def _succeeds(claim: str, *fits: Answer) -> Check:

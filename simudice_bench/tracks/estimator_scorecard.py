@@ -182,7 +182,7 @@ ESTIMATOR_SCORECARD = Scorecard(
     },
     readme_metrics=(COVERAGE, MEAN_WIDTH, INTERVAL_SCORE, RANK_CORRELATION, REGRET),
     failure="A failed estimate counts as the worst possible.",
-    badges=lambda each: [NEEDS_BEHAVIOR] * bool(each.identity.get("needs_behavior")),
+    badges=lambda each: [NEEDS_BEHAVIOR] if each.identity.get("needs_behavior") else [],
     glossary={
         NEEDS_BEHAVIOR.capitalize(): "The estimator is given the probability with which each "
         "logged action was chosen. Many real logs do not have it.",

@@ -3,9 +3,7 @@
 import numpy as np
 from scipy.special import gammaln
 
-CONCENTRATIONS = np.geomspace(
-    0.02, 200, 17
-)  # Dirichlet concentrations, from one action to all alike
+CONCENTRATIONS = np.geomspace(0.02, 200, 17)  # of a Dirichlet, from one action to all alike
 EXPECTED_SLOPE, SLOPE_WEIGHT = 0.6, 5.0  # the prior of the regression in `trust`
 MIN_TRUST, MAX_TRUST = 0.1, 1.25
 

@@ -37,9 +37,7 @@ class Beliefs:
     chance_variances: np.ndarray  # the variance that a chance inherits from an unsure prior
     unseen_chances: np.ndarray  # (n, A) the chance of any other outcome
     unseen_variances: np.ndarray  # (n, A)
-    variance_factors: (
-        np.ndarray
-    )  # (n, A) the variance of a pair's mean over that of one of its steps
+    variance_factors: np.ndarray  # (n, A) the variance of a pair's mean over that of one step
     reward_variances: np.ndarray  # (n, A)
     unseen: UnseenOutcomes
 

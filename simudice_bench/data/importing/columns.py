@@ -32,12 +32,7 @@ OTHER_NAMES = {
     "action_label": "actionlabel",
 }
 REQUIRED = ("state", "action", "reward")
-MULTI_COLUMN_ROLES = (
-    "state",
-    "next_state",
-    "action",
-    "episode",
-)  # roles that may span several columns
+MULTI_COLUMN_ROLES = ("state", "next_state", "action", "episode")
 MAX_LISTED = 30  # columns in a message
 
 

@@ -14,9 +14,8 @@ from simudice_bench.spreadsheet import cell_text
 
 MISSING = -1  # the number of an empty cell
 SEPARATOR = " | "  # between the parts of a label that spans several columns
-MIN_ROWS_PER_PRICE = (
-    5  # an action such as 9.99 is a label if each value has this many rows on average
-)
+# An action such as 9.99 is a label if each value has this many rows on average.
+MIN_ROWS_PER_DECIMAL_ACTION = 5
 
 # 007 and 1E5 are names. 3.0 is 3, as pandas writes it in a column that has an empty cell.
 INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
@@ -134,7 +133,7 @@ def _check_discrete(
     long = np.array([len(text) > MAX_LABEL_LENGTH for text in texts])
     fault = f"{{}} goes on past the limit of {MAX_LABEL_LENGTH} characters. Use a shorter label."
     rows.refuse_any(long[codes], column, fault)
-    if role == "action" and (len(texts) - 1) * MIN_ROWS_PER_PRICE <= len(rows):
+    if role == "action" and (len(texts) - 1) * MIN_ROWS_PER_DECIMAL_ACTION <= len(rows):
         return
     judged = texts[:-1][:10_000]  # enough to tell numbers from names
     if 2 * sum(_value(text) is not None for text in judged) > len(judged):
