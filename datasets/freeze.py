@@ -12,7 +12,7 @@ from typing import Any
 
 import simudice_bench as sb
 from simudice_bench.data.cards import card_rows, summarise, summarise_returns
-from simudice_bench.data.drawn import PINS_FILE, pin_of
+from simudice_bench.data.drawn_suites import PINS_FILE, pin_of
 from simudice_bench.data.flat_file import write_flat
 from simudice_bench.data.sources import open_source
 from simudice_bench.data.standard import EPISODES_FILE, RECIPE_FILE, checksums

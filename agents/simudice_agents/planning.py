@@ -42,19 +42,19 @@ class QTable:
         weights: np.ndarray,
         updates: int,
         rng: np.random.Generator,
-        tally: np.ndarray | None = None,
+        drawn: np.ndarray | None = None,
     ) -> None:
         """Make updates on seen pairs, drawn in proportion to (S, A) `weights`.
 
         The model gives the pair's mean reward, and a next state by the observed frequencies.
-        `tally`, one count for each of the model's outcomes, has the draws added to it.
+        `drawn`, one count for each of the model's outcomes, has the draws added to it.
         """
         rewards = model.mean_rewards.ravel()[model.pairs]
         transitions = self._transitions(model.pairs, model.next_states, model.terminated, rewards)
         for outcomes in draw_outcomes(model, weights, updates, rng):
             _update(self._flat, transitions, outcomes, self._settings)
-            if tally is not None:
-                np.add.at(tally, outcomes, 1)
+            if drawn is not None:
+                np.add.at(drawn, outcomes, 1)
 
     def _transitions(
         self, pairs: np.ndarray, next_states: np.ndarray, ended: np.ndarray, rewards: np.ndarray

@@ -75,7 +75,7 @@ class SimuDICE:
                 saddle = sb.ope.solve_minimax(dice_model, frequencies, target, self.gamma, rng)
                 ratios = saddle.ratios.ravel()[seen]
             weights[seen] = self.sampling_weights(confidence, ratios)
-            q.plan(model, weights, share + (iteration < extra), rng, tally=simulated)
+            q.plan(model, weights, share + (iteration < extra), rng, drawn=simulated)
             if simulated is not None:
                 dice_model, frequencies = augmented(data, model, simulated, self.gamma)
         return q.values

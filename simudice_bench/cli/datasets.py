@@ -166,7 +166,7 @@ def _load(dataset_id: str, episodes: int | None, seed: int | None) -> "sb.Datase
 
 def _counts(dataset_id: str) -> list[str]:
     """Count episodes and steps, without loading the dataset."""
-    from simudice_bench.data.drawn import pins
+    from simudice_bench.data.drawn_suites import pins
     from simudice_bench.data.standard import frozen_record
 
     if is_drawn(dataset_id):

@@ -15,7 +15,7 @@ from simudice_bench.seeding import array_checksum
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EpisodeArrays:
-    """This holds a `Dataset`'s fields. What its methods call takes it, so imports run one way."""
+    """Hold a `Dataset`'s fields, so that the modules which its methods call need not import it."""
 
     states: np.ndarray  # (N,), as are the next five
     actions: np.ndarray

@@ -4,7 +4,7 @@ import warnings
 from itertools import chain
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.drawn import open_drawn
+from simudice_bench.data.drawn_suites import open_drawn
 from simudice_bench.data.flat_file import read_flat
 from simudice_bench.data.minari.cache import CACHE_FILE, folder_stamp, write_cache
 from simudice_bench.data.minari.store import dataset_folder, is_stored, store_root, stored_ids

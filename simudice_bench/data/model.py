@@ -56,7 +56,7 @@ def _count_outcomes(data: Dataset, room: int) -> tuple[np.ndarray, np.ndarray, n
     slots = np.zeros(1 << bits, np.uint32)
     outcomes = np.zeros(room, np.int64), np.zeros(room, np.int64), np.zeros(room), np.zeros(room)
     columns = data.states, data.actions, data.rewards, data.next_states, data.terminated
-    used = _tally(columns, (data.n_states, data.n_actions), bits, slots, outcomes)
+    used = _count_steps(columns, (data.n_states, data.n_actions), bits, slots, outcomes)
     if used > room:
         return _count_outcomes(data, 8 * room)
     keys, hits, first_rewards, drifts = (each[:used] for each in outcomes)
@@ -64,7 +64,9 @@ def _count_outcomes(data: Dataset, room: int) -> tuple[np.ndarray, np.ndarray, n
 
 
 @compiled
-def _tally(columns: tuple, shape: tuple, bits: int, slots: np.ndarray, outcomes: tuple) -> int:
+def _count_steps(
+    columns: tuple, shape: tuple, bits: int, slots: np.ndarray, outcomes: tuple
+) -> int:
     """Fill `outcomes`, and return their number, or one too many if they do not fit.
 
     A key is `2 * (pair * S + next_state) + terminated`. A hash table finds it, so the steps are

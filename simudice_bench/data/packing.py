@@ -9,8 +9,8 @@ import numpy as np
 
 from simudice_bench.data.episode_arrays import EpisodeArrays
 from simudice_bench.errors import BenchError
-from simudice_bench.mdp.soundness import check_task
 from simudice_bench.mdp.table import Table
+from simudice_bench.mdp.table_checks import check_task
 from simudice_bench.mdp.task import Task
 
 EXTRAS = "features", "propensities", "state_labels", "action_labels"

@@ -8,8 +8,8 @@ import numpy as np
 from simudice_bench.data.env_spec import rebuild_env
 from simudice_bench.data.episode_arrays import EpisodeArrays
 from simudice_bench.data.suites import STANDARD_IDS, id_parts
-from simudice_bench.envs.consistency import describe_step, match_outcomes
 from simudice_bench.envs.environments import HORIZON, EnvLike, make_env, time_limit
+from simudice_bench.envs.step_matching import describe_step, match_outcomes
 from simudice_bench.envs.tasks import evaluate, make_task
 from simudice_bench.errors import BenchError
 from simudice_bench.mdp.task import Task

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.drawn import open_drawn
+from simudice_bench.data.drawn_suites import open_drawn
 from simudice_bench.data.draws import Draw, Source
 from simudice_bench.data.loading import check_known, read_fixed
 from simudice_bench.data.minari.store import is_stored

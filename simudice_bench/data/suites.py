@@ -1,6 +1,6 @@
 """List the suites, and their datasets' ids and descriptions. This module imports nothing slow.
 
-A drawn suite has an entry in `DEFINITIONS`, and a case in `open_drawn` of `drawn.py`.
+A drawn suite has an entry in `DEFINITIONS`, and a case in `open_drawn` of `drawn_suites.py`.
 """
 
 from typing import Any, NamedTuple

@@ -3,7 +3,7 @@
 import json
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.drawn import DRAWS_OTHER_DATA, pin_of, pins
+from simudice_bench.data.drawn_suites import DRAWS_OTHER_DATA, pin_of, pins
 from simudice_bench.data.loading import load_dataset
 from simudice_bench.data.minari.reader import read_minari
 from simudice_bench.data.minari.store import METADATA_KEY, is_stored, stored_metadata

@@ -9,8 +9,8 @@ from simudice_bench.envs.stacks import Stack, as_numbers, read_stack
 from simudice_bench.envs.table_env import TableEnv
 from simudice_bench.errors import BenchError, check_choice, check_integer, check_number
 from simudice_bench.limits import MAX_HORIZON, MAX_PAIRS
-from simudice_bench.mdp.soundness import first_fault, is_distribution, is_one
 from simudice_bench.mdp.table import table_from_outcomes
+from simudice_bench.mdp.table_checks import first_fault, is_distribution, is_one
 from simudice_bench.mdp.task import Task
 
 LAYOUTS = {"sas": "(states, actions, next states)", "ass": "(actions, states, next states)"}

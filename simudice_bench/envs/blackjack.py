@@ -27,7 +27,7 @@ def dealt_starts(wrapper: gym.Env) -> np.ndarray:
 
 
 class _StackedDeck:
-    """This stands in for a generator, and deals these cards in order."""
+    """Stand in for a generator, and deal these cards in order."""
 
     def __init__(self, cards: list[int]) -> None:
         self._cards = iter(cards)

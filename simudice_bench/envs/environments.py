@@ -30,7 +30,7 @@ TABLES = {continuing_taxi.NAME: continuing_taxi.continuing_taxi}  # that Gymnasi
 
 @runtime_checkable
 class HasEnv(Protocol):
-    """This stands for an environment, as a dataset stands for the one that it was logged in."""
+    """An object may stand for an environment, as a dataset does for the one that logged it."""
 
     def own_task(self) -> Task: ...
 

@@ -6,9 +6,9 @@ from functools import partial
 import gymnasium as gym
 import numpy as np
 
-from simudice_bench.envs.consistency import describe_step, match_outcomes
 from simudice_bench.envs.environments import HORIZON, resolve_horizon, table_holder, time_limit
 from simudice_bench.envs.reading import refusal
+from simudice_bench.envs.step_matching import describe_step, match_outcomes
 from simudice_bench.envs.stepping import LOOK_AHEAD, Played, play_for, unstated_time_limit
 from simudice_bench.mdp.dynamic_programming import optimal_values
 from simudice_bench.mdp.odds import odds_fault, starts_differ

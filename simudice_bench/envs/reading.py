@@ -12,8 +12,8 @@ from simudice_bench.envs.blackjack import dealt_starts
 from simudice_bench.envs.environments import env_name, env_spaces, table_holder, wrappers
 from simudice_bench.envs.table_env import TableEnv
 from simudice_bench.errors import BenchError
-from simudice_bench.mdp.soundness import first_fault, is_distribution
 from simudice_bench.mdp.table import Table, table_from_outcomes
+from simudice_bench.mdp.table_checks import first_fault, is_distribution
 
 # These override `step` or `reset` but pass observations, actions and rewards through.
 TRANSPARENT_WRAPPERS = (

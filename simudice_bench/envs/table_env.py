@@ -15,7 +15,7 @@ from simudice_bench.mdp.task import Task
 
 
 class TableEnv(gym.Env):
-    """This steps by the task's table, and truncates at its horizon.
+    """Step by the task's table, and truncate at its horizon.
 
     Where the table's states are hidden, it returns the number of each one's observation.
     """
@@ -62,7 +62,7 @@ class TableEnv(gym.Env):
             raise BenchError(f"Actions run from 0 to {table.n_actions - 1}, so {action} is none.")
         span = self._span(self.s, int(action))
         outcome = span.start + self._draw(table.probabilities[span].cumsum())
-        reward = float(table.rewards[outcome] * table.worth(self._steps))
+        reward = float(table.rewards[outcome] * table.reward_factor(self._steps))
         if table.reward_noise:
             reward += table.reward_noise * self.np_random.standard_normal()
         self.s = int(table.next_states[outcome])
@@ -92,7 +92,7 @@ class TableEnv(gym.Env):
 
 
 class _LazyRows(Mapping):
-    """This calls `make(i)` only when asked for i, since a table is huge as Python lists."""
+    """Call `make(i)` only when asked for i, since a table is huge as Python lists."""
 
     def __init__(self, size: int, make: Callable[[int], Any]) -> None:
         self._size, self._make = size, make

@@ -59,7 +59,7 @@ def cut_short(data: Dataset) -> int:
     return int(np.count_nonzero(~ended & (data.episode_lengths < data.horizon)))
 
 
-def behavior_return(data: Dataset) -> Return:
+def estimated_behavior_return(data: Dataset) -> Return:
     """The logged mean or, where that lacks the rest of some episodes, the model's estimate."""
     if cut_short(data):
         counts = empirical_model(data).counts

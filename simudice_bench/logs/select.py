@@ -59,7 +59,7 @@ def select(data: Dataset, agents: Any = None, seed: int = 0) -> Choice:
     table = pd.DataFrame(rows, columns=COLUMNS).assign(chosen=lambda table: table.agent == name)
     table = table.sort_values("expected_return", ascending=False, kind="stable", ignore_index=True)
     logged = float(returns.logged_returns(halves.data).mean())
-    reference = logged, returns.behavior_return(halves.data), halves.shortage()
+    reference = logged, returns.estimated_behavior_return(halves.data), halves.shortage()
     return Choice(name, best.policy, expected_return, low, high, table, *reference, data=data)
 
 

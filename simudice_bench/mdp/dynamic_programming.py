@@ -17,7 +17,7 @@ def policy_metrics(
 
     `policy` is (S, A) or (H, S, A) probabilities.
     """
-    n_states, worth = table.n_states, table.worth(np.arange(horizon))
+    n_states, factors = table.n_states, table.reward_factor(np.arange(horizon))
     policies = policy.reshape(-1, n_states, table.n_actions)
     merge = len(policies) == 1 and len(table.next_states) > MERGE_FROM * n_states
     masses, endings = np.zeros((2, 2 * n_states, 2)), np.zeros(2 * n_states)
@@ -26,23 +26,23 @@ def policy_metrics(
     work = masses, table.exits, endings, sums
     for first, each in zip(range(0, horizon, length), policies, strict=True):
         chain, rewards = rewarded_chain(table, each, 2 * n_states, merge)
-        _forward(chain, rewards, worth, (first, first + length), work)
+        _forward(chain, rewards, factors, (first, first + length), work)
     success = np.nan if goals is None else min(1.0, float(endings[n_states:][goals].sum()))
     return float(sums[0]), success, float(sums[1])
 
 
 def optimal_values(table: Table, horizon: int, gamma: float = 1.0) -> np.ndarray:
     """Find the (S, A) best expected return of each first move with `horizon` steps to go."""
-    worth = table.worth(np.arange(horizon))
+    factors = table.reward_factor(np.arange(horizon))
     q = np.zeros((table.n_states, table.n_actions))
     values = np.zeros(2 * table.n_states)
-    _backward(table.kernel_rows, worth, float(gamma), (values, values.copy()), q)
+    _backward(table.kernel_rows, factors, float(gamma), (values, values.copy()), q)
     return q
 
 
 @compiled
 def _forward(
-    chain: Chain, rewards: np.ndarray, worth: np.ndarray, steps: tuple, work: tuple
+    chain: Chain, rewards: np.ndarray, factors: np.ndarray, steps: tuple, work: tuple
 ) -> None:
     """Carry each state's probability and its probability-weighted return forward together.
 
@@ -59,7 +59,7 @@ def _forward(
             now[state, 0] = now[state, 1] = 0.0
             if mass < NEGLIGIBLE:
                 continue
-            is_over, paid = False, mass * worth[step]
+            is_over, paid = False, mass * factors[step]
             for k in range(bounds[state], bounds[state + _ONE]):
                 target, weight = targets[k], weights[k]
                 after[target, 0], after[target, 1] = (
@@ -68,7 +68,7 @@ def _forward(
                 )
         if is_over:
             return
-        finished, is_last = 0.0, step == len(worth) - 1
+        finished, is_last = 0.0, step == len(factors) - 1
         for i in range(n_states if is_last else np.uint64(len(exits))):
             ended = n_states + i if is_last else exits[i]
             endings[ended] += after[ended, 0]
@@ -81,12 +81,12 @@ def _forward(
 
 
 @compiled
-def _backward(rows: tuple, worth: np.ndarray, gamma: float, work: tuple, q: np.ndarray) -> None:
+def _backward(rows: tuple, factors: np.ndarray, gamma: float, work: tuple, q: np.ndarray) -> None:
     offsets, targets, probabilities, rewards = rows
     values, earlier = work
     n_states, n_actions = q.shape
-    for step in range(len(worth) - 1, -1, -1):
-        scale = worth[step]
+    for step in range(len(factors) - 1, -1, -1):
+        scale = factors[step]
         for state in range(n_states):
             best = -np.inf
             for action in range(n_actions):

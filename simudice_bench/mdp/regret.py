@@ -42,7 +42,7 @@ def split_regret(task: Task, policy: np.ndarray, model: Table | None = None) -> 
     values = np.zeros(table.n_states)
     data_plans = None if model is None else _plans(model)
     for step, mass in _masses_backwards(task, policy):
-        q = table.worth(step) * table.mean_rewards + (moves @ values).reshape(uses.shape)
+        q = table.reward_factor(step) * table.mean_rewards + (moves @ values).reshape(uses.shape)
         values = q.max(axis=1)
         gaps = values[:, None] - q
         gaps[gaps <= _TIE * np.abs(q).max()] = 0

@@ -35,7 +35,7 @@ def sample_episodes(
     truncated[lengths.cumsum() - 1] = lengths == horizon
     rewards, next_states, terminated = _observe(table, outcomes, rng)
     if table.reward_decay:
-        rewards *= table.worth(
+        rewards *= table.reward_factor(
             np.arange(len(states)) - (lengths.cumsum() - lengths).repeat(lengths)
         )
     return Steps(

@@ -23,7 +23,7 @@ class Table:
     terminated: np.ndarray
     # The standard deviation of Gaussian noise on every reward; `rewards` holds the means.
     reward_noise: float = field(default=0.0, kw_only=True)
-    reward_decay: float = field(default=0.0, kw_only=True)  # see `worth`
+    reward_decay: float = field(default=0.0, kw_only=True)  # see `reward_factor`
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -49,7 +49,7 @@ class Table:
         ending = np.flatnonzero(np.bincount(self.next_states[self.terminated]))
         return (self.n_states + ending).view(np.uint64)
 
-    def worth(self, steps: Any) -> Any:
+    def reward_factor(self, steps: Any) -> Any:
         """Give the factor on rewards at these steps, from 0. MiniGrid pays less with time."""
         return 1.0 - self.reward_decay * (steps + 1)
 

@@ -34,18 +34,18 @@ def normal_quantile(level: float) -> float:
 
 
 def model_interval(
-    problem: Problem, slope: posterior.Sensitivity, level: float, method: str, widen: bool
+    problem: Problem, sensitivity: posterior.Sensitivity, level: float, method: str, widen: bool
 ) -> Interval:
     """Add three margins as independent errors add, on each side of the model's return."""
-    z, tally, centre = normal_quantile(level), problem.tally, slope.expected_return
+    z, tally, centre = normal_quantile(level), problem.tally, sensitivity.expected_return
     margins = np.zeros((3, 2))
     if method == "coindice":
         margins[0] = abs(reweighted_returns(tally, completed_flow(problem), z) - centre)
     else:
-        margins[0] = z * posterior.deviation(tally, slope)
+        margins[0] = z * posterior.deviation(tally, sensitivity)
     if widen:
-        margins[1] = posterior.unseen_outcomes(tally, slope, level)
-        margins[2] = posterior.unseen_pairs(slope, z)
+        margins[1] = posterior.unseen_outcomes(tally, sensitivity, level)
+        margins[2] = posterior.unseen_pairs(sensitivity, z)
     reasons = (
         _noise_in(problem),
         "The policy depends on pairs that were tried too seldom to rule out other outcomes.",

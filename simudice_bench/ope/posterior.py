@@ -89,34 +89,36 @@ def _likely_gaps(problem: Problem, gaps: np.ndarray, to_worst_state: float) -> n
     return np.maximum(unknown_share**SHARPNESS * gaps, least)
 
 
-def deviation(tally: Tally, slope: Sensitivity) -> float:
+def deviation(tally: Tally, sensitivity: Sensitivity) -> float:
     """Find the return's standard deviation, over the frequencies of what has been seen."""
     model, seen = tally.model, np.flatnonzero(tally.model.counts)
-    means = model.expectation(slope.outcomes).ravel()
-    between = model.expectation((slope.outcomes - means[model.pairs]) ** 2).ravel()[seen]
-    counts, squares = model.counts.ravel()[seen], slope.visits[seen] ** 2
+    means = model.expectation(sensitivity.outcomes).ravel()
+    between = model.expectation((sensitivity.outcomes - means[model.pairs]) ** 2).ravel()[seen]
+    counts, squares = model.counts.ravel()[seen], sensitivity.visits[seen] ** 2
     spreads = counts * between + squares * tally.reward_squares[seen]
     # A pair seen once shows no variance of its own. The pairs that matter most lend it theirs.
     evidence = (squares * (counts - 1) / counts**2).sum()
     pooled = (spreads / counts**2).sum() / evidence if evidence else 0.0
     variances = (spreads + POOLED_STEPS * pooled * squares) / (counts - 1 + POOLED_STEPS)
-    starts = model.start @ (slope.starts - model.start @ slope.starts) ** 2
+    starts = model.start @ (sensitivity.starts - model.start @ sensitivity.starts) ** 2
     return math.sqrt((variances / counts).sum() + starts / max(tally.data.n_episodes - 1, 1))
 
 
-def unseen_outcomes(tally: Tally, slope: Sensitivity, level: float) -> np.ndarray:
+def unseen_outcomes(tally: Tally, sensitivity: Sensitivity, level: float) -> np.ndarray:
     """Find the (2,) fall and rise if the pair that matters most hides the worst or best outcome.
 
     An outcome with a chance of 3 / n goes unseen in n tries one time in twenty.
     """
     model, seen = tally.model, np.flatnonzero(tally.model.counts)
-    changes = (slope.extremes - model.expectation(slope.outcomes).ravel())[:, seen]
+    changes = (sensitivity.extremes - model.expectation(sensitivity.outcomes).ravel())[:, seen]
     hidden = -math.log1p(-level)  # the 3, at this level
-    starts = (slope.start_extremes - model.start @ slope.starts) / (tally.data.n_episodes + hidden)
+    starts = (sensitivity.start_extremes - model.start @ sensitivity.starts) / (
+        tally.data.n_episodes + hidden
+    )
     every = hidden * np.append(changes / (model.counts.ravel()[seen] + hidden), starts)
     return np.array([-every.min(), every.max()]).clip(min=0)
 
 
-def unseen_pairs(slope: Sensitivity, z: float) -> np.ndarray:
+def unseen_pairs(sensitivity: Sensitivity, z: float) -> np.ndarray:
     """Find the (2,) fall and rise if the unseen pairs are not like their stand-ins."""
-    return np.minimum(slope.likely_gaps * max(1, z / TUNED_Z), slope.gaps)
+    return np.minimum(sensitivity.likely_gaps * max(1, z / TUNED_Z), sensitivity.gaps)

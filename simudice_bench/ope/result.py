@@ -111,8 +111,8 @@ class Estimate:
             raise BenchError(
                 "gain_over needs another Estimate on the same data, gamma and horizon."
             )
-        slope = sensitivity_of(problem) - sensitivity_of(other._problem)
-        ends = model_interval(problem, slope, level, "posterior", True)
+        sensitivity = sensitivity_of(problem) - sensitivity_of(other._problem)
+        ends = model_interval(problem, sensitivity, level, "posterior", True)
         widest = np.ptp(self._possible)
         return Interval.of(np.clip(ends, -widest, widest), ends.reason)
 

@@ -59,6 +59,6 @@ def exact_answers(
     rows = task.hidden(as_policy(policy, task.n_states, table.n_actions, discounting.horizon))
     flow = Flow(table, rows.reshape(-1, table.n_states, table.n_actions), discounting)
     visits = flow.visits.clip(min=0) / discounting.total
-    worth = table.worth(np.arange(discounting.layers))
-    value = float(np.vdot(flow.by_pair(visits * worth[:, None]), table.mean_rewards))
+    factors = table.reward_factor(np.arange(discounting.layers))
+    value = float(np.vdot(flow.by_pair(visits * factors[:, None]), table.mean_rewards))
     return value, task.pooled(flow.by_pair(visits))

@@ -34,12 +34,12 @@ def plot_regret(explanations: Mapping[str, PolicyRegret], kind: str | None = Non
     return _maps(explanations, first.legend.cells, width)
 
 
-def _title(name: str, why: PolicyRegret, width: float) -> str:
-    return wrapped(f"{name}{': regret' if name else 'Regret'} {why.regret:.4g}", width)
+def _title(name: str, explanation: PolicyRegret, width: float) -> str:
+    return wrapped(f"{name}{': regret' if name else 'Regret'} {explanation.regret:.4g}", width)
 
 
 def _bars(explanations: Mapping[str, PolicyRegret], width: float) -> Figure:
-    most = np.max([why.by_state for why in explanations.values()], axis=0)
+    most = np.max([explanation.by_state for explanation in explanations.values()], axis=0)
     states = np.argsort(-most, kind="stable")[: np.clip(np.count_nonzero(most), 1, _BARS)]
     places = np.arange(len(states))
     first = next(iter(explanations.values()))
@@ -47,12 +47,16 @@ def _bars(explanations: Mapping[str, PolicyRegret], width: float) -> Figure:
     tallest = 1 + max(label.count("\n") for label in labels)
     with new_figure(width, 0.75 + len(states) * (0.08 + 0.12 * tallest)) as figure:
         panels = figure.subplots(1, len(explanations), sharex=True, sharey=True, squeeze=False)[0]
-        for axes, (name, why) in zip(panels, explanations.items(), strict=True):
-            parts = why.by_state[:, None] if why.counts is None else why.split.by_cause
+        for axes, (name, explanation) in zip(panels, explanations.items(), strict=True):
+            parts = (
+                explanation.by_state[:, None]
+                if explanation.counts is None
+                else explanation.split.by_cause
+            )
             ends = parts[states].cumsum(axis=1)
             for part, end, color in zip(parts[states].T, ends.T, _CAUSE_COLORS, strict=False):
                 axes.barh(places, part, left=end - part, color=color, edgecolor="#333333", lw=0.4)
-            axes.set_title(_title(name, why, 0.5 * width / len(panels)))
+            axes.set_title(_title(name, explanation, 0.5 * width / len(panels)))
             axes.set(xlabel="Regret", xlim=(0, 1.05 * most.max() or 1))
             axes.locator_params(axis="x", nbins=4)
         panels[0].set_yticks(places, labels)
@@ -69,28 +73,32 @@ def _maps(explanations: Mapping[str, PolicyRegret], cells: np.ndarray, width: fl
     placed = np.flatnonzero(cells[:, 0] >= 0)
     shape = tuple(cells.max(axis=0) + 1)
     grids = []
-    for why in explanations.values():
+    for explanation in explanations.values():
         grid = np.full(shape, np.nan)  # a cell without a state is a wall
         grid[tuple(cells[placed].T)] = 0
-        np.add.at(grid, tuple(cells[placed].T), why.by_state[placed])
+        np.add.at(grid, tuple(cells[placed].T), explanation.by_state[placed])
         grids.append(grid)
     scale = Normalize(0, np.nanmax(grids) or 1)
     shades = LinearSegmentedColormap.from_list("regret", _SHADES).with_extremes(bad="#9aa3ab")
     side = width / len(grids) - 0.5
     with new_figure(width, 1.1 + side * min(1.2, shape[0] / shape[1])) as figure:
         panels = figure.subplots(1, len(grids), squeeze=False)[0]
-        for axes, grid, (name, why) in zip(panels, grids, explanations.items(), strict=True):
+        for axes, grid, (name, explanation) in zip(
+            panels, grids, explanations.items(), strict=True
+        ):
             edges = np.arange(shape[1] + 1) - 0.5, np.arange(shape[0] + 1) - 0.5
             lines = 0.3 if max(shape) <= 40 else 0
             mesh = axes.pcolormesh(*edges, grid, cmap=shades, norm=scale, ec="#bbbbbb", lw=lines)
             axes.set(aspect="equal", xlabel="Column", ylabel="Row", ylim=(shape[0] - 0.5, -0.5))
-            axes.set_title(_title(name, why, side))
+            axes.set_title(_title(name, explanation, side))
             axes.locator_params(integer=True, min_n_ticks=1)
             axes.spines[:].set_visible(True)
-            for row, column in why.legend.walls:
+            for row, column in explanation.legend.walls:
                 axes.vlines(column + 0.5, row - 0.5, row + 0.5, color="black", linewidth=2)
             if max(shape) <= _LABELLED_SIDE:
-                arrows = _label_cells(axes, why, grid, scale(grid) > 0.6, 72 * side / max(shape))
+                arrows = _label_cells(
+                    axes, explanation, grid, scale(grid) > 0.6, 72 * side / max(shape)
+                )
         figure.colorbar(mesh, ax=panels, location="bottom", label="Regret", aspect=35, shrink=0.8)
         if len(np.unique(cells[placed], axis=0)) < len(placed):
             add_note(figure, "Each cell adds up the states that lie on it.")
@@ -100,21 +108,23 @@ def _maps(explanations: Mapping[str, PolicyRegret], cells: np.ndarray, width: fl
 
 
 def _label_cells(
-    axes: Axes, why: PolicyRegret, grid: np.ndarray, dark: np.ndarray, points: float
+    axes: Axes, explanation: PolicyRegret, grid: np.ndarray, dark: np.ndarray, points: float
 ) -> bool:
     """Write marks, regrets and arrows in cells `points` wide. Say whether there are arrows."""
-    texts = {(row, column): [letter] for row, column, letter in why.legend.marks}
+    texts = {(row, column): [letter] for row, column, letter in explanation.legend.marks}
     notable = grid > 0.005 * np.nanmax(grid)
     for row, column in np.argwhere(notable):
         value = grid[row, column]
         digits = f"{value:.0f}" if value >= 10 else f"{value:.2g}".removeprefix("0")
         texts.setdefault((row, column), []).append(digits if value >= 0.001 else "")
     arrows = False
-    if why.legend.cells is not None and set(why.action_names) == set(_ARROWS):
-        states = np.flatnonzero(notable[tuple(why.legend.cells.T)])
-        for state, taken, best in zip(states, why.taken(states), why.best(states), strict=True):
-            one, other = (_ARROWS[why.action_names[action]] for action in (taken, best))
-            texts[tuple(why.legend.cells[state])].append(f"{one}({other})")
+    if explanation.legend.cells is not None and set(explanation.action_names) == set(_ARROWS):
+        states = np.flatnonzero(notable[tuple(explanation.legend.cells.T)])
+        for state, taken, best in zip(
+            states, explanation.taken(states), explanation.best(states), strict=True
+        ):
+            one, other = (_ARROWS[explanation.action_names[action]] for action in (taken, best))
+            texts[tuple(explanation.legend.cells[state])].append(f"{one}({other})")
             arrows = True
     for (row, column), lines in texts.items():
         color = "white" if dark[row, column] else "black"

@@ -16,7 +16,7 @@ from simudice_bench.report.tables import short_id
 from simudice_bench.results.catalogue import PUBLISHED, Catalogue
 from simudice_bench.results.scorecard import Grids, Metric
 from simudice_bench.results.standings import Standings
-from simudice_bench.results.statistics import Interval
+from simudice_bench.results.statistics import MeanInterval
 from simudice_bench.results.trials import MethodTrials
 
 if TYPE_CHECKING:
@@ -134,7 +134,7 @@ def _standings(panels: Sequence[Standings], styles: Styles, width: float | None)
             if reference:
                 axes = figure.add_subplot(parts[1], sharey=axes)
                 axes.axvline(0, color="#555555", linewidth=0.6)
-                _dots(axes, standings, standings.leads | {reference: Interval(0, 0, 0)}, styles)
+                _dots(axes, standings, standings.leads | {reference: MeanInterval(0, 0, 0)}, styles)
                 axes.set_xlabel(drawing.wrapped(f"Minus {reference.name}", 0.8 * room))
                 axes.tick_params(labelleft=False, left=False)
                 axes.spines["left"].set_visible(False)
@@ -144,7 +144,7 @@ def _standings(panels: Sequence[Standings], styles: Styles, width: float | None)
 
 
 def _dots(
-    axes: "Axes", standings: Standings, values: Mapping[MethodTrials, Interval], styles: Styles
+    axes: "Axes", standings: Standings, values: Mapping[MethodTrials, MeanInterval], styles: Styles
 ) -> None:
     for row, method in enumerate(standings.ranks):
         mean, low, high = _scaled(values[method], standings.metric)

@@ -17,7 +17,7 @@ from simudice_bench.report.tables import (
 from simudice_bench.results.comparison import Comparison
 from simudice_bench.results.scorecard import Metric
 from simudice_bench.results.standings import Standings
-from simudice_bench.results.statistics import Interval
+from simudice_bench.results.statistics import MeanInterval
 from simudice_bench.results.trials import MethodTrials
 from simudice_bench.spreadsheet import csv_text
 
@@ -54,8 +54,8 @@ def standings_columns(standings: Standings) -> dict[str, list[str]]:
     columns = {
         "Rank": [_rank(standings, each) for each in methods],
         standings.scorecard.noun.title(): [each.name for each in methods],
-        metric.label: [number(each.mean, metric.style) for each in estimates],
-        "95% interval": [interval(each.low, each.high, metric.style) for each in estimates],
+        metric.label: [number(each.mean, metric.number_format) for each in estimates],
+        "95% interval": [interval(each.low, each.high, metric.number_format) for each in estimates],
     }
     if standings.reference and standings.leads:
         leads = [_lead(standings.leads.get(each), metric) for each in methods]
@@ -71,7 +71,7 @@ def metric_column(standings: Standings, metric: Metric) -> dict[str, list[str]]:
     """Give another metric's figures in this order, or nothing if no method has one."""
     means = [metric.mean(standings.blocks(each)) for each in standings.in_order]
     known = not all(map(math.isnan, means))
-    return {metric.label: [number(mean, metric.style) for mean in means]} if known else {}
+    return {metric.label: [number(mean, metric.number_format) for mean in means]} if known else {}
 
 
 def standings_table(standings: Standings) -> TextTable:
@@ -85,11 +85,11 @@ def terminal_table(standings: Standings) -> TextTable:
         "Rank": [number(row["rank"], ".0f") for row in rows],
         "Range": [interval(row["rank_low"], row["rank_high"], ".0f") for row in rows],
         scorecard.noun.title(): [row[scorecard.noun] for row in rows],
-        metric.label: [number(row[metric.name], metric.style) for row in rows],
-        "95% interval": [interval(row["low"], row["high"], metric.style) for row in rows],
+        metric.label: [number(row[metric.name], metric.number_format) for row in rows],
+        "95% interval": [interval(row["low"], row["high"], metric.number_format) for row in rows],
     }
-    for title, (name, style) in scorecard.terminal_columns(rows).items():
-        columns[title] = [number(row[name], style) for row in rows]
+    for title, (name, number_format) in scorecard.terminal_columns(rows).items():
+        columns[title] = [number(row[name], number_format) for row in rows]
     return TextTable.of(columns | failed_column(rows))
 
 
@@ -102,8 +102,10 @@ def comparison_columns(comparison: Comparison) -> dict[str, list[str]]:
     rows, metric = comparison.dataset_rows, comparison.standings.metric
     columns = {
         "Dataset": [short_id(row["dataset"]) for row in rows],
-        metric.label: [number(row["difference"], f"+{metric.style}") for row in rows],
-        "95% interval": [interval(row["low"], row["high"], f"+{metric.style}") for row in rows],
+        metric.label: [number(row["difference"], f"+{metric.number_format}") for row in rows],
+        "95% interval": [
+            interval(row["low"], row["high"], f"+{metric.number_format}") for row in rows
+        ],
     }
     if "return_difference" in rows[0]:
         ends = [(row["return_low"], row["return_high"]) for row in rows]
@@ -163,14 +165,14 @@ def _records(standings: Standings, kind: str) -> list[Record]:
 
 def _suites_table(suites: Sequence[Standings]) -> TextTable:
     """Give each suite's figure, with its interval in brackets."""
-    style = suites[0].metric.style
+    number_format = suites[0].metric.number_format
     names = dict.fromkeys(method.name for each in suites for method in each.in_order)
     columns = {suites[0].scorecard.noun.title(): list(names)}
     for standings in suites:
         cells = dict.fromkeys(names, number(math.nan))
         for method, (mean, low, high) in standings.estimates.items():
-            ends = "" if math.isnan(low) else f" ({interval(low, high, style)})"
-            cells[method.name] = Numeric(number(mean, style) + ends)
+            ends = "" if math.isnan(low) else f" ({interval(low, high, number_format)})"
+            cells[method.name] = Numeric(number(mean, number_format) + ends)
         columns[standings.suites[0]] = list(cells.values())
     return TextTable.of(columns)
 
@@ -182,7 +184,7 @@ def _sizes_table(standings: Standings) -> TextTable:
 def _parts_table(standings: Standings, parts: Mapping[str, Standings]) -> TextTable:
     def row(method: MethodTrials) -> list[str]:
         means = (part.estimates[method].mean for part in parts.values())
-        return [method.name, *(number(mean, standings.metric.style) for mean in means)]
+        return [method.name, *(number(mean, standings.metric.number_format) for mean in means)]
 
     return TextTable([standings.scorecard.noun.title(), *parts], list(map(row, standings.in_order)))
 
@@ -195,7 +197,7 @@ def _rank(standings: Standings, method: MethodTrials) -> str:
     return f"{rank} ({best}-{worst})" if is_open else str(rank)
 
 
-def _lead(lead: Interval | None, metric: Metric) -> tuple[str, str]:
+def _lead(lead: MeanInterval | None, metric: Metric) -> tuple[str, str]:
     """Show a difference and its interval, with the digits that it takes to read them."""
     if lead is None:
         return _BLANK, _BLANK
@@ -206,5 +208,5 @@ def _lead(lead: Interval | None, metric: Metric) -> tuple[str, str]:
     if sizes:
         deciding = min(sizes) if metric.significance(lead) else max(sizes)
         digits = min(most, max(digits, -math.floor(math.log10(deciding))))
-    style = f"+.{digits}{metric.style[-1]}"
-    return number(lead.mean, style), interval(lead.low, lead.high, style)
+    number_format = f"+.{digits}{metric.number_format[-1]}"
+    return number(lead.mean, number_format), interval(lead.low, lead.high, number_format)

@@ -42,14 +42,18 @@ def markdown_text(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def number(value: float, form: str = ".1f") -> str:
+def number(value: float, number_format: str = ".1f") -> str:
     if math.isnan(value):
         return Numeric(MISSING)
-    return Numeric(format(value, re.sub(r"^\+?", r"\g<0>z", form)))  # z: no "-0.0"
+    return Numeric(format(value, re.sub(r"^\+?", r"\g<0>z", number_format)))  # z: no "-0.0"
 
 
-def interval(low: float, high: float, form: str = ".1f") -> str:
-    return Numeric(MISSING if math.isnan(low) else f"{number(low, form)} to {number(high, form)}")
+def interval(low: float, high: float, number_format: str = ".1f") -> str:
+    return Numeric(
+        MISSING
+        if math.isnan(low)
+        else f"{number(low, number_format)} to {number(high, number_format)}"
+    )
 
 
 def short_id(dataset_id: str) -> str:

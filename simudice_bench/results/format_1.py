@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from simudice_bench.mdp.task import improvement, scale_return
-from simudice_bench.results.trial_table import Seeds, row_keys
+from simudice_bench.results.trial_csv import Seeds, row_keys
 from simudice_bench.results.trials import Outcome, Schema, rounded
 from simudice_bench.spreadsheet import csv_text
 

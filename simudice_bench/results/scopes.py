@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from simudice_bench.data import suites
-from simudice_bench.data.suites import DEFINITIONS, FRESH, SUITES
+from simudice_bench.data.suites import DEFINITIONS, FRESH, SUITES, suite_of
 from simudice_bench.results.trials import DatasetKey, MethodTrials, Scope
 
 OWN_DATASETS = "own datasets"
@@ -19,8 +18,9 @@ def listed_suites() -> dict[str, tuple[str, ...]]:
     return SUITES | {name + FRESH: tuple(each + FRESH for each in SUITES[name]) for name in frozen}
 
 
-def suite_of(dataset: DatasetKey) -> str:
-    suite = suites.suite_of(dataset.id)
+def ranked_under(dataset: DatasetKey) -> str:
+    """Name the listed suite that has the dataset, or else give `OWN_DATASETS`."""
+    suite = suite_of(dataset.id)
     if suite is None:
         return OWN_DATASETS
     return suite + FRESH if dataset.id.endswith(FRESH) else suite
@@ -33,7 +33,7 @@ def scope_of(methods: Iterable[MethodTrials]) -> Scope:
 
 def by_suite(scope: Scope) -> dict[str, Scope]:
     """Split a scope, in the order that the suites are shown in."""
-    homes = {dataset: suite_of(dataset) for dataset, _ in scope}
+    homes = {dataset: ranked_under(dataset) for dataset, _ in scope}
     order = [*_LEADING_SUITES, *listed_suites(), OWN_DATASETS]
     return {
         suite: frozenset(place for place in scope if homes[place[0]] == suite)
@@ -68,7 +68,7 @@ def is_partial(scope: Scope, standard_sizes: Callable[[str], tuple[int, ...]]) -
 def describe(scope: Scope, partial: bool) -> str:
     """Say in a sentence what figures on this scope cover."""
     datasets = list(sizes_by_dataset(scope))
-    counts = Counter(map(suite_of, datasets))
+    counts = Counter(map(ranked_under, datasets))
     what = " and ".join(map(_share_of_suite, counts, counts.values()))
     if len(datasets) == 1:
         what = datasets[0].id

@@ -9,7 +9,7 @@ import numpy as np
 
 from simudice_bench.errors import check_choice
 from simudice_bench.results.statistics import (
-    Interval,
+    MeanInterval,
     bounded_interval,
     known_mean,
     seed_means,
@@ -19,7 +19,7 @@ from simudice_bench.results.trials import Block, DatasetKey, MethodTrials, Schem
 
 NOISE = 1e-9  # a smaller difference is rounding
 Grids = Sequence[np.ndarray]  # (sizes, seeds) values for each dataset; NaN where a trial has none
-Row = dict[str, float]
+NamedValues = dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +36,11 @@ class Metric:
     percent: bool = False  # a share, shown out of 100
     unit: str = "points"  # as it follows a difference in a sentence
     summary: Callable[[Grids], float] | None = None  # replaces the mean, and has no interval
-    levels: Callable[[DatasetKey, Block], Row] = lambda *_: {}  # lines across its curves
+    levels: Callable[[DatasetKey, Block], NamedValues] = lambda *_: {}  # lines across its curves
     companion: "Metric | None" = None  # stands beside it in the standings, where it has a value
 
     @property
-    def style(self) -> str:
+    def number_format(self) -> str:
         return f".{self.digits}{'%' if self.percent else 'f'}"
 
     def grid(self, block: Block) -> np.ndarray:
@@ -49,21 +49,21 @@ class Metric:
     def mean(self, blocks: Sequence[Block]) -> float:
         return (self.summary or known_mean)(list(map(self.grid, blocks)))
 
-    def estimate(self, grids: Grids) -> Interval:
+    def estimate(self, grids: Grids) -> MeanInterval:
         if self.summary:
-            return Interval(self.summary(grids), math.nan, math.nan)
+            return MeanInterval(self.summary(grids), math.nan, math.nan)
         return bounded_interval(seed_means(grids), *self.bounds)
 
-    def difference(self, firsts: Grids, seconds: Grids) -> Interval:
+    def difference(self, firsts: Grids, seconds: Grids) -> MeanInterval:
         """Subtract one method's values from another's, on the seeds that both have."""
         firsts, seconds = zip(*map(paired, firsts, seconds), strict=True)
         if self.summary:
-            return Interval(self.summary(firsts) - self.summary(seconds), math.nan, math.nan)
+            return MeanInterval(self.summary(firsts) - self.summary(seconds), math.nan, math.nan)
         widest = self.bounds[1] - self.bounds[0]
         differences = list(map(np.subtract, firsts, seconds))
         return stratified_interval(seed_means(differences)).within(-widest, widest)
 
-    def significance(self, difference: Interval) -> int:
+    def significance(self, difference: MeanInterval) -> int:
         """Return 1 if the first method is significantly better, -1 if the second is, or else 0."""
         return self.sign * (int(difference.low > NOISE) - int(difference.high < -NOISE))
 
@@ -89,9 +89,9 @@ class Scorecard:
     reference: str  # the method that differences are from, unless the reader chooses another
     metrics: tuple[Metric, ...]  # the first ranks, unless the reader chooses another
     # The track's own columns of the standings, from each method's blocks.
-    further_columns: Callable[[list[list[Block]]], list[Row]]
+    further_columns: Callable[[list[list[Block]]], list[NamedValues]]
     # Those of them that fit a terminal: each title's column and number format.
-    terminal_columns: Callable[[list[Row]], dict[str, tuple[str, str]]]
+    terminal_columns: Callable[[list[NamedValues]], dict[str, tuple[str, str]]]
     readme_metrics: tuple[Metric, ...]  # that stand beside the first in README.md
     failure: str  # a sentence on what a failed trial counts as
     badges: Callable[[MethodTrials], list[str]]

@@ -8,8 +8,8 @@ from typing import Any
 
 from simudice_bench.data.suites import DEFINITIONS
 from simudice_bench.results import scopes
-from simudice_bench.results.scorecard import NOISE, Grids, Metric, Row, Scorecard
-from simudice_bench.results.statistics import Interval
+from simudice_bench.results.scorecard import NOISE, Grids, Metric, NamedValues, Scorecard
+from simudice_bench.results.statistics import MeanInterval
 from simudice_bench.results.trials import Block, DatasetKey, MethodTrials, Scope
 
 
@@ -29,7 +29,7 @@ class Standings:
 
     @cached_property
     def suites(self) -> list[str]:
-        return list(dict.fromkeys(map(scopes.suite_of, self.sizes)))
+        return list(dict.fromkeys(map(scopes.ranked_under, self.sizes)))
 
     @cached_property
     def is_partial(self) -> bool:
@@ -72,14 +72,14 @@ class Standings:
         return {each: list(map(self.metric.grid, self.blocks(each))) for each in self.methods}
 
     @cached_property
-    def estimates(self) -> dict[MethodTrials, Interval]:
+    def estimates(self) -> dict[MethodTrials, MeanInterval]:
         return {method: self.metric.estimate(grids) for method, grids in self.grids.items()}
 
-    def difference(self, first: MethodTrials, second: MethodTrials) -> Interval:
+    def difference(self, first: MethodTrials, second: MethodTrials) -> MeanInterval:
         return self.metric.difference(self.grids[first], self.grids[second])
 
     @cached_property
-    def leads(self) -> dict[MethodTrials, Interval]:
+    def leads(self) -> dict[MethodTrials, MeanInterval]:
         """Subtract the reference, if there is one, from each of the other methods."""
         if self.reference is None:
             return {}
@@ -121,7 +121,9 @@ class Standings:
         added = self.scorecard.further_columns(blocks) if further else [{}] * len(blocks)
         return list(map(self._row, self.in_order, blocks, added))
 
-    def _row(self, method: MethodTrials, blocks: list[Block], further: Row) -> dict[str, Any]:
+    def _row(
+        self, method: MethodTrials, blocks: list[Block], further: NamedValues
+    ) -> dict[str, Any]:
         mean, low, high = map(float, self.estimates[method])
         rank_low, rank_high = self.rank_ranges.get(method, (math.nan, math.nan))
         return {
@@ -138,7 +140,7 @@ class Standings:
             "published": method.published,
         }
 
-    def levels(self) -> list[Row]:
+    def levels(self) -> list[NamedValues]:
         """Give each dataset's levels of the metric, such as the optimum, where they are known."""
         # All methods meet the same behaviours, so the one with the most seeds speaks for them.
         blocks = max(map(self.blocks, self.methods), key=lambda blocks: blocks[0].seeds)

@@ -11,16 +11,16 @@ CONFIDENCE = 0.95
 FEW_SEEDS = 10  # fewer than these, in all, often agree by chance
 
 
-class Interval(NamedTuple):
+class MeanInterval(NamedTuple):
     """An interval holds floats, or arrays of them. `low` and `high` are NaN with one seed."""
 
     mean: Any
     low: Any
     high: Any
 
-    def within(self, lowest: float, highest: float) -> "Interval":
+    def within(self, lowest: float, highest: float) -> "MeanInterval":
         """Cut to the range that the mean must lie in, which cannot lower its coverage."""
-        return Interval(self.mean, np.maximum(self.low, lowest), np.minimum(self.high, highest))
+        return MeanInterval(self.mean, np.maximum(self.low, lowest), np.minimum(self.high, highest))
 
 
 def student_quantile(freedom: Any) -> Any:
@@ -30,7 +30,7 @@ def student_quantile(freedom: Any) -> Any:
     return stdtrit(freedom, (1 + CONFIDENCE) / 2)
 
 
-def stratified_interval(strata: Sequence[np.ndarray]) -> Interval:
+def stratified_interval(strata: Sequence[np.ndarray]) -> MeanInterval:
     """Return the mean of the strata's means, with a Welch-Satterthwaite t-interval.
 
     A stratum is (..., seeds): independent samples along its last axis.
@@ -40,17 +40,17 @@ def stratified_interval(strata: Sequence[np.ndarray]) -> Interval:
     stacks = [np.array(list(alike)) for _, alike in groupby(strata, lambda each: each.shape)]
     mean = sum(row for each in stacks for row in each.sum(axis=-1) / each.shape[-1]) / len(strata)
     if counts.min() < 2:
-        return Interval(mean, mean * np.nan, mean * np.nan)
+        return MeanInterval(mean, mean * np.nan, mean * np.nan)
     variances = np.concatenate([each.var(axis=-1, ddof=1) for each in stacks])
     variances = np.ascontiguousarray(np.moveaxis(variances, 0, -1)) / counts
     total = variances.sum(axis=-1)
     shares = variances / np.where(total > 0, total, 1)[..., None]
     freedom = 1 / np.maximum((shares**2 / (counts - 1)).sum(axis=-1), 1e-9)
     margin = student_quantile(freedom) * np.sqrt(total) / len(strata)
-    return Interval(mean, mean - margin, mean + margin)
+    return MeanInterval(mean, mean - margin, mean + margin)
 
 
-def bounded_interval(strata: Sequence[np.ndarray], lowest: float, highest: float) -> Interval:
+def bounded_interval(strata: Sequence[np.ndarray], lowest: float, highest: float) -> MeanInterval:
     """Return `stratified_interval` for values that lie between two bounds.
 
     A few seeds that all agree would give no width. They leave room for the largest share of other
@@ -58,10 +58,10 @@ def bounded_interval(strata: Sequence[np.ndarray], lowest: float, highest: float
     """
     mean, low, high = stratified_interval(strata).within(lowest, highest)
     if np.isinf(highest - lowest):
-        return Interval(mean, low, high)
+        return MeanInterval(mean, low, high)
     seeds = sum(stratum.shape[-1] for stratum in strata)
     missed = (1 - (1 - CONFIDENCE) ** (1 / seeds)) * (seeds < FEW_SEEDS) * (high - low < 1e-9)
-    return Interval(mean, low - missed * (mean - lowest), high + missed * (highest - mean))
+    return MeanInterval(mean, low - missed * (mean - lowest), high + missed * (highest - mean))
 
 
 def worst_tenth(grids: Sequence[np.ndarray]) -> float:
@@ -90,7 +90,7 @@ def seed_means(grids: Sequence[np.ndarray]) -> list[np.ndarray]:
     return strata or [np.array([np.nan])]
 
 
-def mean_interval(grids: Sequence[np.ndarray]) -> Interval:
+def mean_interval(grids: Sequence[np.ndarray]) -> MeanInterval:
     """Take one (sizes, seeds) grid a dataset. A seed's sizes are nested, so they count as one."""
     return stratified_interval([grid.mean(axis=0) for grid in grids])
 
@@ -99,7 +99,7 @@ def interquartile_mean(grids: Sequence[np.ndarray]) -> float:
     return float(interquartile_interval(grids).mean)
 
 
-def interquartile_interval(grids: Sequence[np.ndarray]) -> Interval:
+def interquartile_interval(grids: Sequence[np.ndarray]) -> MeanInterval:
     """Return the mean of the middle half of all trials.
 
     As in Yuen's test, its error is twice that of the mean of the winsorised trials.
@@ -110,4 +110,4 @@ def interquartile_interval(grids: Sequence[np.ndarray]) -> Interval:
     winsorised = [grid.clip(middle[0], middle[-1]) * grid.size * weight for grid in grids]
     centre, _, high = mean_interval(winsorised)
     mean = middle.mean()
-    return Interval(mean, mean - (high - centre), mean + (high - centre))
+    return MeanInterval(mean, mean - (high - centre), mean + (high - centre))

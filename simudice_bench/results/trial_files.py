@@ -13,7 +13,7 @@ from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.files import json_text
 from simudice_bench.limits import MAX_TRIALS
 from simudice_bench.results import format_1
-from simudice_bench.results.trial_table import FIX, Seeds, read_table
+from simudice_bench.results.trial_csv import FIX, Seeds, read_table
 from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome, Schema, joined
 from simudice_bench.spreadsheet import csv_text
 

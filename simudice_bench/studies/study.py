@@ -86,10 +86,10 @@ def verdict(low: float, high: float) -> str:
     return "holds" if low > 0 else "reversed" if high < 0 else "open"
 
 
-def claims_text(claims: pd.DataFrame, form: str) -> TextTable:
+def claims_text(claims: pd.DataFrame, number_format: str) -> TextTable:
     """Lay out claims whose last columns are a figure, the ends of its interval and a verdict."""
     rows = [
-        [*texts, number(figure, form), interval(low, high, form), word]
+        [*texts, number(figure, number_format), interval(low, high, number_format), word]
         for *texts, figure, low, high, word in claims.itertuples(index=False)
     ]
     return TextTable([*map(str.capitalize, claims.columns[:-3]), "95% interval", "Verdict"], rows)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from simudice_bench.results.scorecard import NOISE, Metric, Row, Scorecard, share_metric
+from simudice_bench.results.scorecard import NOISE, Metric, NamedValues, Scorecard, share_metric
 from simudice_bench.results.statistics import (
     interquartile_interval,
     interquartile_mean,
@@ -24,11 +24,11 @@ def _below_behavior(block: Block) -> np.ndarray:
     return np.where(np.isnan(gain), block.metric("score") < 100 - 1e-6, gain < -NOISE)
 
 
-def _score_levels(_: DatasetKey, block: Block) -> Row:
+def _score_levels(_: DatasetKey, block: Block) -> NamedValues:
     return {"optimum": 100, "behaviour": known_mean([block.metric("behavior_score")]), "floor": 0}
 
 
-def _return_levels(dataset: DatasetKey, _: Block) -> Row:
+def _return_levels(dataset: DatasetKey, _: Block) -> NamedValues:
     levels = dataset.optimum, dataset.behavior_return, dataset.floor
     return dict(zip(("optimum", "behaviour", "floor"), levels, strict=True))
 
@@ -115,7 +115,7 @@ SUCCESS = share_metric(
 )
 
 
-def _further_columns(blocks: list[Block]) -> Row:
+def _further_columns(blocks: list[Block]) -> NamedValues:
     scores = list(map(SCORE.grid, blocks))
     iqm, low, high = map(float, interquartile_interval(scores).within(*SCORE.bounds))
     row = {"iqm": iqm, "iqm_low": low, "iqm_high": high}
@@ -133,7 +133,7 @@ def _episodes_to_target(blocks: list[Block]) -> float:
     return math.nan
 
 
-def _terminal_columns(rows: list[Row]) -> dict[str, tuple[str, str]]:
+def _terminal_columns(rows: list[NamedValues]) -> dict[str, tuple[str, str]]:
     if all(math.isnan(row["training_score"]) for row in rows):
         return {"Worst tenth": ("cvar", ".1f"), "Seeds": ("seeds", ".0f")}
     return {"Training": ("training_score", ".1f"), "Seeds": ("seeds", ".0f")}

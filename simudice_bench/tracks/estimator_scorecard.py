@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from simudice_bench.results.scorecard import Metric, Row, Scorecard, share_metric
+from simudice_bench.results.scorecard import Metric, NamedValues, Scorecard, share_metric
 from simudice_bench.results.trials import Block
 from simudice_bench.tracks.estimators import ESTIMATES, INTERVAL_DIGITS
 
@@ -144,7 +144,7 @@ AT_CAP = share_metric(
 )
 
 
-def _further_columns(estimators: list[list[Block]]) -> list[Row]:
+def _further_columns(estimators: list[list[Block]]) -> list[NamedValues]:
     rows = list(map(_own_columns, estimators))
     # Honest intervals come first, the narrowest leading, and then the rest by their coverage.
     keys = [(-min(row["coverage"], HONEST), round(row["width"], 3)) for row in rows]
@@ -154,7 +154,7 @@ def _further_columns(estimators: list[list[Block]]) -> list[Row]:
     return rows
 
 
-def _own_columns(blocks: list[Block]) -> Row:
+def _own_columns(blocks: list[Block]) -> NamedValues:
     errors = np.concatenate([target_errors(block).ravel() for block in blocks])
     return {
         "median_error": _median([errors]),

@@ -12,7 +12,7 @@ import pytest
 
 import simudice_bench as sb
 from simudice_bench.data import suites
-from simudice_bench.data.drawn import pin_of, pins
+from simudice_bench.data.drawn_suites import pin_of, pins
 from simudice_bench.data.sources import open_source
 from support import LAKE
 

@@ -15,7 +15,7 @@ import simudice_bench as sb
 from minari_support import edit_metadata, edit_step, hdf5_path
 from simudice_bench.data import standard
 from simudice_bench.data.behavior import train_behavior
-from simudice_bench.data.drawn import pins
+from simudice_bench.data.drawn_suites import pins
 from simudice_bench.data.flat_file import write_flat
 from simudice_bench.data.scoring import dataset_task
 from simudice_bench.data.suites import STANDARD_IDS, STANDARD_OPTIONS, id_parts

@@ -41,11 +41,11 @@ def test_a_simulated_transition_counts_at_its_states_first_logged_step():
 
 def test_the_tally_is_of_the_draws_that_planning_makes():
     model = sb.empirical_model(logged()[1])
-    tally, tables = np.zeros_like(model.outcome_counts), [QTable(8, 3, 0.1, 0.9) for _ in range(2)]
-    tables[0].plan(model, model.counts, 1_000, np.random.default_rng(0), tally)
+    drawn, tables = np.zeros_like(model.outcome_counts), [QTable(8, 3, 0.1, 0.9) for _ in range(2)]
+    tables[0].plan(model, model.counts, 1_000, np.random.default_rng(0), drawn)
     tables[1].plan(model, model.counts, 1_000, np.random.default_rng(0))
     drawn = draw_outcomes(model, model.counts, 1_000, np.random.default_rng(0))
-    assert tally.tolist() == np.bincount(drawn, minlength=len(tally)).tolist()
+    assert drawn.tolist() == np.bincount(drawn, minlength=len(drawn)).tolist()
     assert (tables[0].values == tables[1].values).all()
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from simudice_bench.studies.thesis.summary_page import estimate
+from simudice_bench.studies.thesis.summary_page import mean_with_interval
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -20,7 +20,9 @@ def test_each_row_of_differences_is_a_measured_one():
     differences = pd.read_csv(DOCS / "reproduction/differences.csv")
     lines = differences.groupby(["topic", "env", "agent", "baseline", "metric"])
     measured = {
-        " | ".join(estimate(row.metric, row.mean, row.low, row.high) for row in line.itertuples())
+        " | ".join(
+            mean_with_interval(row.metric, row.mean, row.low, row.high) for row in line.itertuples()
+        )
         for _, line in lines
     }
     quoted = page_rows(r"[+-][\d.]+ \(")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from simudice_bench.studies.thesis.experiments import EPSILONS, Contrast, Figure, Row
+from simudice_bench.studies.thesis.experiments import EPSILONS, Contrast, PanelRow, ThesisFigure
 from simudice_bench.studies.thesis.published import published_curves, published_errors
 from simudice_bench.studies.thesis.summaries import differences_table, figure_table, means_table
 
@@ -26,7 +26,7 @@ def trials(**grids):
 
 
 def test_a_curve_has_a_t_interval_at_each_size():
-    figure = Figure("f", "F", (Row("taxi", {"First": A}, metric="score"),), (0.1,))
+    figure = ThesisFigure("f", "F", (PanelRow("taxi", {"First": A}, metric="score"),), (0.1,))
     table = figure_table(trials(a=[[1, 5], [2, 5], [3, 5]], b=np.zeros((3, 2))), figure)
     margin = 4.302653 * 10 / 3**0.5
     assert table[["label", "episodes"]].to_numpy().tolist() == [["First", 25], ["First", 50]]

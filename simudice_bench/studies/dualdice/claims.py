@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from simudice_bench.results.statistics import Interval, stratified_interval
+from simudice_bench.results.statistics import MeanInterval, stratified_interval
 from simudice_bench.studies.dualdice.trials import (
     AGNOSTIC,
     DUALDICE,
@@ -98,11 +98,11 @@ def _below_zero(claim: str, measurement: str, differences: np.ndarray) -> Claim:
     return Claim(claim, measurement, mean, low, high, verdict(-high, -low))
 
 
-def _root_mean_square(errors: np.ndarray) -> Interval:
+def _root_mean_square(errors: np.ndarray) -> MeanInterval:
     """The interval is that of the mean square's logarithm, so that it stays above zero."""
     mean, _, high = stratified_interval([errors**2])
     factor = np.exp((high - mean) / mean / 2)
-    return Interval(mean**0.5, mean**0.5 / factor, mean**0.5 * factor)
+    return MeanInterval(mean**0.5, mean**0.5 / factor, mean**0.5 * factor)
 
 
 def _gaps(trials: pd.DataFrame, solver: str) -> np.ndarray:

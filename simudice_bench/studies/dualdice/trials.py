@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from simudice_bench.data.dataset import Dataset
-from simudice_bench.data.drawn import sampled_dataset
+from simudice_bench.data.drawn_suites import sampled_dataset
 from simudice_bench.data.draws import Draw, Source
 from simudice_bench.data.origin import Origin
 from simudice_bench.envs.continuing_taxi import continuing_taxi

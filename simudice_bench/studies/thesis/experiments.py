@@ -21,7 +21,7 @@ METRICS = {"per_step_reward": "Per-step reward", "score": "Score"}
 
 
 @dataclass(frozen=True)
-class Row:
+class PanelRow:
     """One row of a figure: a panel for each epsilon, and in it a labelled curve for each agent."""
 
     env: str
@@ -31,10 +31,10 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Figure:
+class ThesisFigure:
     name: str  # of its files
     title: str
-    rows: tuple[Row, ...]
+    rows: tuple[PanelRow, ...]
     epsilons: tuple[float, ...] = EPSILONS
 
 
@@ -70,35 +70,37 @@ _CONTROLS = {
     "Dyna-Q, seen pairs": dyna_q("seen"),
 }
 
-PUBLISHED = Figure(
+PUBLISHED = ThesisFigure(
     "published",
     "With the authors' settings: our curves and the published ones",
-    (Row("taxi", _AS_PUBLISHED),),
+    (PanelRow("taxi", _AS_PUBLISHED),),
     PUBLISHED_EPSILONS,
 )
 FIGURES = (
-    Figure(
+    ThesisFigure(
         "figure4",
         "Figure 4: the algorithms on Taxi and FrozenLake",
-        (Row("taxi", _ALGORITHMS), Row("frozenlake", _ALGORITHMS)),
+        (PanelRow("taxi", _ALGORITHMS), PanelRow("frozenlake", _ALGORITHMS)),
     ),
-    Figure("figure5", "Figure 5: SimuDICE's planning steps", (Row("taxi", _STEPS),)),
-    Figure("figure6", "Figure 6: SimuDICE's iterations", (Row("taxi", _ITERATIONS),)),
-    Figure(
+    ThesisFigure("figure5", "Figure 5: SimuDICE's planning steps", (PanelRow("taxi", _STEPS),)),
+    ThesisFigure("figure6", "Figure 6: SimuDICE's iterations", (PanelRow("taxi", _ITERATIONS),)),
+    ThesisFigure(
         "figure7",
         "Figure 7: the sampling formulas",
         (
-            Row("taxi", _formulas(False), "raw ratios"),
-            Row("taxi", _formulas(True), "scaled ratios"),
+            PanelRow("taxi", _formulas(False), "raw ratios"),
+            PanelRow("taxi", _formulas(True), "scaled ratios"),
         ),
     ),
-    Figure(
+    ThesisFigure(
         "figure8",
         "Figure 8: the algorithms on CliffWalking",
-        tuple(Row("cliffwalking", _ALGORITHMS, metric=metric) for metric in METRICS),
+        tuple(PanelRow("cliffwalking", _ALGORITHMS, metric=metric) for metric in METRICS),
     ),
     PUBLISHED,
-    Figure("controls", "Where planning draws from, at 20 steps", (Row("taxi", _CONTROLS),)),
+    ThesisFigure(
+        "controls", "Where planning draws from, at 20 steps", (PanelRow("taxi", _CONTROLS),)
+    ),
 )
 
 SWEEP_ROWS = (("taxi", "per_step_reward"), ("cliffwalking", "score"))  # the ones plotted
@@ -152,7 +154,7 @@ Plan = dict[tuple[str, float], list[str]]  # the agents to fit at each (env, eps
 
 
 def plan(
-    figures: tuple[Figure, ...] = FIGURES, contrasts: tuple[Contrast, ...] = CONTRASTS
+    figures: tuple[ThesisFigure, ...] = FIGURES, contrasts: tuple[Contrast, ...] = CONTRASTS
 ) -> Plan:
     """Every agent that the figures and contrasts need, once."""
     needs = [

@@ -14,13 +14,13 @@ from simudice_bench.studies.thesis.experiments import (
     METRICS,
     SIZES,
     SWEEP_ROWS,
-    Figure,
+    ThesisFigure,
 )
 
 _LEAST_SPAN = 0.05  # of a vertical axis, so that rounding error is not drawn as a curve
 
 
-def figure_svg(figure: Figure, table: pd.DataFrame) -> str:
+def figure_svg(figure: ThesisFigure, table: pd.DataFrame) -> str:
     sizes = Axis("Episodes of data", 0, max(SIZES))
     panels = []
     for row, (_, points) in zip(figure.rows, table.groupby("row"), strict=True):

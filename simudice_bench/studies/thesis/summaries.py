@@ -13,14 +13,14 @@ from simudice_bench.studies.thesis.experiments import (
     SWEEP,
     SWEEP_ROWS,
     Contrast,
-    Figure,
+    ThesisFigure,
 )
 from simudice_bench.studies.thesis.published import published_curves
 
 _CELL = ["env", "epsilon", "agent"]
 
 
-def figure_table(trials: pd.DataFrame, figure: Figure) -> pd.DataFrame:
+def figure_table(trials: pd.DataFrame, figure: ThesisFigure) -> pd.DataFrame:
     """Every point of a figure. `row` counts its rows of panels from 1."""
     lines = pd.DataFrame(
         [

@@ -6,7 +6,7 @@ from simudice_bench import __version__
 from simudice_bench.report.tables import Numeric, TextTable, interval, number
 from simudice_bench.studies.thesis.experiments import ENVS, EPSILONS, FIGURES, METRICS
 
-_STYLES = {"per_step_reward": "+.3f", "score": "+.1f"}
+_FORMATS = {"per_step_reward": "+.3f", "score": "+.1f"}
 _INTRODUCTION = """\
 # The SimuDICE thesis, reproduced
 
@@ -58,11 +58,11 @@ def _differences_table(differences: pd.DataFrame) -> TextTable:
         env, metric, agent, baseline = line[["env", "metric", "agent", "baseline"]].iloc[0]
         names = ENVS[env], METRICS[metric], agent, baseline
         estimates = line[["mean", "low", "high"]].to_numpy()
-        rows.append([*names, *(estimate(metric, *each) for each in estimates)])
+        rows.append([*names, *(mean_with_interval(metric, *each) for each in estimates)])
     header = ["Environment", "Metric", "Agent", "Baseline", *(f"ε = {each:g}" for each in EPSILONS)]
     return TextTable(header, rows)
 
 
-def estimate(metric: str, mean: float, low: float, high: float) -> str:
-    style = _STYLES[metric]
-    return Numeric(f"{number(mean, style)} ({interval(low, high, style)})")
+def mean_with_interval(metric: str, mean: float, low: float, high: float) -> str:
+    number_format = _FORMATS[metric]
+    return Numeric(f"{number(mean, number_format)} ({interval(low, high, number_format)})")
