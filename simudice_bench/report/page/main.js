@@ -38,8 +38,14 @@ async function start() {
   }
   let width = innerWidth;
   addEventListener("hashchange", render);
-  addEventListener("pageshow", () => document.body.dataset.address === location.hash || render());
-  addEventListener("resize", () => width !== innerWidth && ((width = innerWidth), render()));
+  addEventListener("pageshow", () => {
+    if (document.body.dataset.address !== location.hash) render();
+  });
+  addEventListener("resize", () => {
+    if (width === innerWidth) return;
+    width = innerWidth;
+    render();
+  });
   addEventListener("keydown", closePicker);
   addEventListener("pointerdown", closePicker);
   render();

@@ -46,14 +46,10 @@ const commonSizes = (scope) =>
   sizesOf(scope).filter((n) => atSize(scope, n).length === scope.length);
 
 class Standings {
+  kept = new Map();
+
   constructor({ arrays }, metric, scope) {
-    Object.assign(this, {
-      arrays,
-      metric,
-      scope,
-      summary: SUMMARIES[metric.name],
-      kept: new Map(),
-    });
+    Object.assign(this, { arrays, metric, scope, summary: SUMMARIES[metric.name] });
   }
 
   grids(method) {

@@ -16,7 +16,11 @@ const ends = ({ mean, low, high }) => [mean, low, high];
 
 function joined(rows) {
   const all = new Float64Array(sum(rows.map((row) => row.length)));
-  rows.reduce((start, row) => (all.set(row, start), start + row.length), 0);
+  let start = 0;
+  for (const row of rows) {
+    all.set(row, start);
+    start += row.length;
+  }
   return all;
 }
 
