@@ -12,6 +12,8 @@ from simudice_bench.cli.terminal import print_table
 from simudice_bench.errors import BenchError
 from simudice_bench.progress import spinner
 
+_STATUS = {True: "ok", False: "FAILED", None: "skipped"}
+
 app = typer.Typer(help="List agents, check one, or start your own.", no_args_is_help=True)
 
 
@@ -19,7 +21,7 @@ app = typer.Typer(help="List agents, check one, or start your own.", no_args_is_
 def list_agents() -> None:
     """Show every installed agent, with the built-in ones' default parameters."""
     from simudice_bench.methods.describe import describe
-    from simudice_bench.report.tables import Cell, Table
+    from simudice_bench.report.tables import TextTable
     from simudice_bench.tracks.agents import AGENTS
 
     rows, registry = [], AGENTS.registry()
@@ -34,7 +36,7 @@ def list_agents() -> None:
             rows.append([name, f"Installed, from {point.value}.", ""])
     for point in registry.shadowed:
         rows.append([point.value, f"Installed as {point.name!r}, a name that is taken.", ""])
-    print_table(Table(["Agent", "What it is", "Parameters"], [list(map(Cell, r)) for r in rows]))
+    print_table(TextTable(["Agent", "What it is", "Parameters"], rows))
 
 
 @app.command()
@@ -48,7 +50,7 @@ def check(
     with spinner(f"Checking {spec}"):
         checks = check_agent(spec, timeout)
     for claim, passed, advice in checks:
-        print(f"{ {True: 'ok', False: 'FAILED', None: 'skipped'}[passed]:<8}{claim}")
+        print(f"{_STATUS[passed]:<8}{claim}")
         if advice:
             print(textwrap.indent(advice, " " * 8))
     raise typer.Exit(0 if all(each.passed for each in checks) else 1)

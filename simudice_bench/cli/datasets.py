@@ -8,10 +8,17 @@ from typing import Annotated
 import typer
 
 import simudice_bench as sb
-from simudice_bench.cli.dataset_options import Ids, Overwrite, Suite, chosen_ids, report_written
-from simudice_bench.cli.environment import EnvArguments, ScoringEnv, open_env_if_named
 from simudice_bench.cli.generate import generate
-from simudice_bench.cli.terminal import print_table
+from simudice_bench.cli.options import (
+    EnvArguments,
+    Ids,
+    Overwrite,
+    ScoringEnv,
+    Suite,
+    chosen_ids,
+    open_env_if_named,
+)
+from simudice_bench.cli.terminal import print_table, report_written
 from simudice_bench.data.minari import store
 from simudice_bench.data.suites import STANDARD_IDS, SUITES, describe_dataset, is_drawn, suite_of
 from simudice_bench.errors import BenchError, check_choice
@@ -29,14 +36,11 @@ app = typer.Typer(help="List, inspect, generate, verify and export datasets.", n
 @app.command("list")
 def list_datasets(suite: Suite = None) -> None:
     """Show the datasets of every suite, and all others in the Minari store."""
-    from simudice_bench.report.tables import Cell, Table
+    from simudice_bench.report.tables import Numeric, TextTable
 
     ids = chosen_ids(None, suite) or dict.fromkeys([*chain(*SUITES.values()), *store.stored_ids()])
-    rows = [
-        [Cell(each), Cell(suite_of(each) or ""), *(Cell(count, 0) for count in _counts(each))]
-        for each in ids
-    ]
-    print_table(Table(["Dataset", "Suite", "Episodes", "Steps"], rows))
+    rows = [[each, suite_of(each) or "", *map(Numeric, _counts(each))] for each in ids]
+    print_table(TextTable(["Dataset", "Suite", "Episodes", "Steps"], rows))
     print(f"\nThe Minari store is {store.store_root()}.")
 
 
@@ -50,7 +54,7 @@ def show(
     """Print a dataset's card: size, coverage, returns, recipe and checksum."""
     from simudice_bench.data.cards import card_rows, summarise, summarise_returns
     from simudice_bench.data.sources import open_source
-    from simudice_bench.report.tables import Cell, Table
+    from simudice_bench.report.tables import TextTable
 
     real = open_env_if_named(env, env_arguments)
     with spinner(f"Reading {dataset_id}"):
@@ -64,8 +68,7 @@ def show(
             if env is not None:
                 raise
             print(f"Warning: {error}", file=sys.stderr)
-    rows = card_rows(data, summary)
-    print_table(Table(["Dataset", dataset_id], [list(map(Cell, row)) for row in rows]))
+    print_table(TextTable(["Dataset", dataset_id], card_rows(data, summary)))
     if description := describe_dataset(dataset_id):
         print(f"\n{description}")
 
@@ -163,7 +166,7 @@ def _load(dataset_id: str, episodes: int | None, seed: int | None) -> "sb.Datase
 
 def _counts(dataset_id: str) -> list[str]:
     """Count episodes and steps, without loading the dataset."""
-    from simudice_bench.data.drawn import pins
+    from simudice_bench.data.drawn_suites import pins
     from simudice_bench.data.standard import frozen_record
 
     if is_drawn(dataset_id):

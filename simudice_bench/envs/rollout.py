@@ -20,8 +20,8 @@ from simudice_bench.envs.stepping import LOOK_AHEAD, play, play_for, unstated_ti
 from simudice_bench.envs.tasks import make_task
 from simudice_bench.errors import BenchError, check_integer
 from simudice_bench.limits import MAX_EPISODES
-from simudice_bench.mdp.evaluation import Evaluation
 from simudice_bench.mdp.policy import as_policy
+from simudice_bench.mdp.task import Evaluation
 from simudice_bench.seeding import stream
 
 
@@ -73,6 +73,5 @@ def _horizon(env: gym.Env, given: int | None) -> int | None:
         return given
     states, actions = env_spaces(env)
     uniform = np.full((states.n, actions.n), 1 / actions.n)
-    return unstated_time_limit(
-        play_for(env, uniform, LOOK_AHEAD + 1, LOOK_AHEAD, "lasting"), LOOK_AHEAD + 1
-    )
+    episodes = play_for(env, uniform, LOOK_AHEAD + 1, LOOK_AHEAD, "lasting")
+    return unstated_time_limit(episodes, LOOK_AHEAD + 1)

@@ -1,8 +1,8 @@
 """A Markov decision process as sparse rows, one for each state-action pair."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Table:
     terminated: np.ndarray
     # The standard deviation of Gaussian noise on every reward; `rewards` holds the means.
     reward_noise: float = field(default=0.0, kw_only=True)
-    reward_decay: float = field(default=0.0, kw_only=True)  # see `worth`
+    reward_decay: float = field(default=0.0, kw_only=True)  # see `reward_factor`
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -49,13 +49,7 @@ class Table:
         ending = np.flatnonzero(np.bincount(self.next_states[self.terminated]))
         return (self.n_states + ending).view(np.uint64)
 
-    def with_outcomes(self, **changes: np.ndarray) -> Self:
-        """Replace fields, in a way that leaves each pair as many outcomes as it has."""
-        changed = replace(self, **changes)  # type: ignore[arg-type]
-        vars(changed)["pairs"] = self.pairs
-        return changed
-
-    def worth(self, steps: Any) -> Any:
+    def reward_factor(self, steps: Any) -> Any:
         """Give the factor on rewards at these steps, from 0. MiniGrid pays less with time."""
         return 1.0 - self.reward_decay * (steps + 1)
 
@@ -78,3 +72,38 @@ class Table:
             *([np.array([self.reward_noise], np.float64)] if self.reward_noise else []),
             *([np.array([[self.reward_decay]], np.float64)] if self.reward_decay else []),
         )
+
+
+def table_from_outcomes(
+    n_actions: int,
+    start: np.ndarray,
+    pairs: np.ndarray,
+    next_states: np.ndarray,
+    probabilities: np.ndarray,
+    rewards: np.ndarray,
+    terminated: np.ndarray,
+    reward_noise: float = 0.0,
+) -> Table:
+    """Sort, merge and normalise, so that equal dynamics give equal arrays however listed.
+
+    Sums are taken with `bincount`, which adds in the same order on every machine.
+    """
+    n_states = len(start)
+    keys = (pairs * n_states + next_states) * 2 + terminated
+    order = np.flatnonzero(probabilities > 0)
+    order = order[np.lexsort((rewards[order], keys[order]))]
+    is_new = np.ones(len(order), dtype=bool)
+    is_new[1:] = (np.diff(keys[order]) != 0) | (np.diff(rewards[order]) != 0)
+    kept = order[is_new]
+    merged = np.bincount(is_new.cumsum() - 1, probabilities[order])
+    return Table(
+        n_states=n_states,
+        n_actions=n_actions,
+        start=start,
+        offsets=np.searchsorted(pairs[kept], np.arange(n_states * n_actions + 1)),
+        next_states=next_states[kept],
+        probabilities=merged / np.bincount(pairs[kept], merged)[pairs[kept]],
+        rewards=rewards[kept] + 0.0,
+        terminated=terminated[kept],
+        reward_noise=reward_noise,
+    )
