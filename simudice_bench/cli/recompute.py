@@ -1,6 +1,7 @@
 """`simudice-bench recompute`"""
 
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 import typer
@@ -37,7 +38,7 @@ def recompute(
     else:
         found = {name: checking.installed_method(each) for name, each in stored.items()}
         for name in [name for name, method in found.items() if method is None]:
-            print(f"{name}: not checked. Give it with --agent to run its code.")
+            print(f"{name}: not checked. To run its code, give --agent SPEC --name {quote(name)}.")
         if not (methods := list(filter(None, found.values()))):
             raise BenchError("Nothing was checked. Give an agent's code with --agent.")
     for method in methods:

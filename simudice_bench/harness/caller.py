@@ -1,8 +1,8 @@
 """A caller gets a method's answers: directly if it is trusted, and otherwise from a host."""
 
+import logging
 import pickle
 import sys
-import tempfile
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
@@ -10,16 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from simudice_bench.errors import BenchError
-from simudice_bench.harness.call import Answer, call, loading_errors, warm_up
+from simudice_bench.harness.call import Answer, call, warm_up
 from simudice_bench.harness.file_use import FileUse
 from simudice_bench.harness.forking import ProcessLost
 from simudice_bench.harness.host import Description, Host, Job
 from simudice_bench.harness.host_process import HostProcess
 from simudice_bench.harness.track import Question
+from simudice_bench.harness.warming import StaleWarming
+from simudice_bench.methods.failures import loading_errors
 from simudice_bench.methods.method import Method
-from simudice_bench.methods.user_code import Code
 
-_trusted = lru_cache(maxsize=100)(Method.load)  # an import costs a tenth of a small trial
+log = logging.getLogger("simudice_bench")
+_load_once = lru_cache(maxsize=100)(Method.load)  # an import costs a tenth of a small trial
 
 
 class Caller:
@@ -29,12 +31,13 @@ class Caller:
         self.job, self.inputs = job, dict[Path, str]()  # of the calls since `end_draw`
         self._loaded: dict[str, Method] = {}  # by token
         self._stack, self._is_spoilt = ExitStack(), False
+        self._unwarmed: set[str] = set()  # groups
 
     def load(self, method: Method) -> None:
         if self.job.is_direct(method):
             return warm_up(method.load(), method.parameters, self.job.track)
         if {each.group for each in self._loaded.values()} != {method.group} or self._host.is_dead:
-            self._start_host(method.code)
+            self._start_host(method)
         if method.token not in self._loaded:
             sent = method
             if method.code and method.spec and method.spec.file:
@@ -43,11 +46,11 @@ class Caller:
             self._ask_loading(Host.load, sent)
             self._loaded[method.token] = method
 
-    def describe(self, method: Method) -> Description:
+    def describe(self, method: Method, with_code: bool = False) -> Description:
         """Check a method. A caller that has done so must run no trial."""
         if not method.is_trusted:
             self.load(method)
-            return self._ask_loading(Host.describe, method)
+            return self._ask_loading(Host.describe, method, with_code)
         target, track = method.load(), self.job.track
         with loading_errors(method.name):
             record = track.describe(target, method.parameters)
@@ -55,18 +58,23 @@ class Caller:
                 warm_up(target, method.parameters, track)
         return Description(record, {}, {}, None)
 
-    def code(self, method: Method) -> Code | None:
-        return None if method.is_trusted else self._ask_loading(Host.code, method)
-
     def answer(self, method: Method, question: Question) -> tuple[Answer, FileUse | None]:
         if self.job.is_direct(method):
-            return call(self.job.track, _trusted(method), method.parameters, question), None
+            return call(self.job.track, _load_once(method), method.parameters, question), None
         self.load(method)
         pickled = pickle.dumps(question, pickle.HIGHEST_PROTOCOL)
         try:
             reply = self._host.ask(Host.answer, method.token, pickled, self.job.began)
         except ProcessLost as lost:
             return Answer(error=str(lost)), None
+        except StaleWarming as variable:
+            text = "%s changes %s when it is called, so each trial pays for its late imports and "
+            log.warning(
+                text + "kernels. To save that time, set it on import.", method.name, variable
+            )
+            self._unwarmed.add(method.group)
+            self.close()
+            return self.answer(method, question)
         self._is_spoilt |= not reply.was_forked
         for file, checksum in reply.inputs.items():
             if method.code and file.is_relative_to(self._unpacked):
@@ -84,19 +92,18 @@ class Caller:
         self._stack.close()
         self._loaded, self._is_spoilt = {}, False
 
-    def _start_host(self, code: Code | None) -> None:
+    def _start_host(self, method: Method) -> None:
         self.close()
         import_path = list(map(str, sys.path))
-        if code:
-            folder = self._stack.enter_context(tempfile.TemporaryDirectory())
-            self._unpacked = Path(folder).resolve()
-            code.write(self._unpacked)
-            import_path.insert(0, folder)
-        self._host = HostProcess(import_path, self.job)
+        if code := method.code:
+            self._unpacked = self._stack.enter_context(code.unpacked())
+            import_path.insert(0, str(self._unpacked))
+        job = self.job._replace(warms=method.group not in self._unwarmed)
+        self._host = HostProcess(import_path, job)
         self._stack.callback(self._host.close)
 
-    def _ask_loading(self, request: Any, method: Method) -> Any:
+    def _ask_loading(self, request: Any, method: Method, *arguments: Any) -> Any:
         try:
-            return self._host.ask(request, method)
+            return self._host.ask(request, method, *arguments)
         except ProcessLost as lost:
             raise BenchError(f"{method.name} does not load. {lost}.") from None

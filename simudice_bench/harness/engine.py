@@ -4,7 +4,7 @@ import logging
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -30,28 +30,28 @@ log = logging.getLogger("simudice_bench")
 def run_trials(
     track: Track,
     methods: list[Method],
-    open_grids: Callable[[], list[Grid] | Mapping[str, list[Grid]]],
+    grids_of: Callable[[Method], list[Grid]],
     options: Options,
     meanwhile: Callable[[], None] = lambda: None,
 ) -> list[MethodTrials]:
-    """Run each method on the grids, or on its own by name, and add the trials to the folder.
+    """Run each method on its grids, and add the trials to the folder.
 
-    The workers start while `open_grids` runs, and `meanwhile` runs while they work.
+    The workers start while `grids_of` runs, and `meanwhile` runs while they work.
     """
     if folder := options.folder:
         folder.check_ours()
         folder.read_all(track.schema)  # damage should stop a run before it starts
     with open_pool(options) as pool, ExitStack() as stack:
         engine = Engine(track, methods, options, pool)
-        grids, earlier, pending = open_grids(), {}, list[Trial]()
+        grids = {method: grids_of(method) for method in engine.identities}
+        earlier, pending = {}, list[Trial]()
         outcomes: dict[Method, Outcomes] = {method: {} for method in engine.identities}
         if folder:
             folder.claim()
             stack.enter_context(folder.reserve(track.schema, [each.name for each in methods]))
         with spinner("Checking the stored trials"):
             for method, identity in engine.identities.items():
-                own = grids[method.name] if isinstance(grids, Mapping) else grids
-                trials = [trial for grid in own for trial in grid.trials(method)]
+                trials = [trial for grid in grids[method] for trial in grid.trials(method)]
                 if folder:
                     earlier[method] = EarlierTrials(folder, track, method, identity)
                     outcomes[method] = earlier[method].reusable(trials, options.resume, engine.run)
@@ -86,10 +86,9 @@ class Engine:
         self.identities: dict[Method, Identity] = {}
         with closing(Caller(job)) as caller, progress_bar("Loading", len(methods)) as advance:
             for method in methods:
-                identity = Identity(method, caller.describe(method), job.caches)
-                if options.scheduler:
-                    method = replace(method, code=caller.code(method))
-                self.identities[method] = identity
+                found = caller.describe(method, with_code=bool(options.scheduler))
+                identity = Identity(method, found, job.caches)
+                self.identities[replace(method, code=found.code)] = identity
                 advance()
         self._job, self._pool = job._replace(began=time.time()), pool
         self._files, self._failed = SharedFiles(options.folder), set[Method]()

@@ -4,12 +4,14 @@ import hashlib
 import os
 import re
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from simudice_bench.methods.user_code import is_users
 
@@ -36,17 +38,23 @@ class FileWatch:
     def __init__(self, caches: tuple[Path, ...]) -> None:
         self.package: Path | None = None  # the method's own, whose files count even if installed
         self.inputs: dict[Path, str] = {}  # the checksums of what its imports read
-        self._caches, self._opened = caches, list[tuple[str, int]]()
+        self._caches = caches
+        # A file, so that the processes which a trial forks can add to it.
+        self._opened = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._made: set[Path] = set()  # on import, and so made again by every other host
         self._held: dict[Path, float] = {}  # since the import, which ended at this time
         sys.addaudithook(self._hear)
 
     @contextmanager
-    def recording(self, use: FileUse) -> Iterator[None]:
-        self._opened.clear()
-        yield
-        for path, flags in dict.fromkeys(self._opened):
-            if self._counts(file := Path(_BYTECODE.sub(r"\1.py", path)).resolve()):
+    def recording(self) -> Iterator[FileUse]:
+        self._opened.truncate(self._opened.seek(0))
+        yield (use := FileUse())
+        self._opened.seek(0)
+        for entry in dict.fromkeys(self._opened.read().split(b"\0")[:-1]):
+            number, _, path = os.fsdecode(entry).partition(" ")
+            flags, named = int(number), Path(_BYTECODE.sub(r"\1.py", path))
+            # A link counts beside its target, since it may later be pointed elsewhere.
+            for file in {named, named.resolve()} if self._counts(named.resolve()) else ():
                 if not flags & (os.O_WRONLY | os.O_TRUNC):
                     (use.read_back if file in use.replaced else use.read).add(file)
                 if flags & os.O_TRUNC:
@@ -58,7 +66,7 @@ class FileWatch:
 
     @contextmanager
     def importing(self) -> Iterator[None]:
-        with self.recording(use := FileUse()):
+        with self.recording() as use:
             yield
         self._made |= use.replaced
         self._held |= dict.fromkeys(use.held, time.time())
@@ -67,17 +75,21 @@ class FileWatch:
     def complete(self, use: FileUse, run_began: float) -> dict[Path, str]:
         """Add what a trial's own record lacks, and return the checksums of its inputs."""
         # Writes by compiled code, or through a file that is held, show only in its time of change.
-        for file, since in (dict.fromkeys(use.read - self._made, run_began) | self._held).items():
+        data = {file for file in use.read - self._made if file.suffix != ".py"}
+        for file, since in (dict.fromkeys(data, run_began) | self._held).items():
             if file.is_file() and since < file.stat().st_mtime <= time.time():
                 use.written.add(file)
         inputs = checksums((use.read | self._held.keys()) - use.written) | self.inputs
         use.read |= {file for file in (*self.inputs, *self._held) if file.suffix != ".py"}
         return inputs
 
+    def is_own(self, file: Path) -> bool:
+        return is_users(file) or bool(self.package and file.is_relative_to(self.package))
+
     def _counts(self, file: Path) -> bool:
         if _NOT_THE_METHODS.search(file.as_posix()) or any(map(file.is_relative_to, self._caches)):
             return False
-        return is_users(file) or bool(self.package and file.is_relative_to(self.package))
+        return self.is_own(file)
 
     def _hear(self, event: str, arguments: tuple) -> None:
         if event == "open":
@@ -85,7 +97,10 @@ class FileWatch:
         elif event == "import":  # it names a file only for a compiled extension
             self._note(arguments[1], os.O_RDONLY)
         elif event == "sqlite3.connect":
-            self._note(arguments[0], os.O_RDWR)
+            name = os.fsdecode(arguments[0])
+            self._note(
+                unquote(urlsplit(name).path) if name.startswith("file:") else name, os.O_RDWR
+            )
         elif event == "os.rename":
             self._note(arguments[0], os.O_RDONLY)
             self._note(arguments[1], os.O_WRONLY | os.O_TRUNC)
@@ -93,10 +108,10 @@ class FileWatch:
     def _note(self, file: object, flags: int) -> None:
         if isinstance(file, str | bytes | os.PathLike):
             path = os.path.abspath(os.fsdecode(file))  # noqa: PTH100
-            if os.path.isfile(path):  # noqa: PTH113
-                self._opened.append((path, flags))
-            elif flags & (os.O_WRONLY | os.O_RDWR) and not os.path.exists(path):  # noqa: PTH110
-                self._opened.append((path, flags | os.O_TRUNC))
+            is_new = flags & (os.O_WRONLY | os.O_RDWR) and not os.path.exists(path)  # noqa: PTH110
+            if is_new or os.path.isfile(path):  # noqa: PTH113
+                flags |= os.O_TRUNC if is_new else 0
+                self._opened.write(os.fsencode(f"{flags} {path}\0"))
 
 
 def checksums(files: set[Path]) -> dict[Path, str]:

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 UNSAFE_LIBRARIES = {"jax", "tensorflow", "cupy"}  # their threads and devices do not survive a fork
@@ -40,18 +41,25 @@ def time_limit(seconds: float | None) -> Iterator[None]:
         faulthandler.cancel_dump_traceback_later()
 
 
-def can_fork() -> bool:
+def can_fork(own_pipes: set[int]) -> bool:
     if not hasattr(os, "fork") or os.environ.get("SIMUDICE_BENCH_FORK") == "0":
         return False
     if (torch := sys.modules.get("torch")) and (
         torch.cuda.is_initialized() or torch.backends.mps.is_built() or torch.get_num_threads() > 1
     ):
         return False
-    # A host has two threads of its own. A child would lack any that the method has started.
-    return UNSAFE_LIBRARIES.isdisjoint(sys.modules) and threading.active_count() <= 2
+    # GNU OpenMP hangs in a child once its parent has used several threads.
+    may_use_threads = os.environ.get("OMP_NUM_THREADS") != "1" and sys.platform == "linux"
+    if may_use_threads and b"/libgomp" in Path("/proc/self/maps").read_bytes():
+        return False
+    # A host has two threads of its own. A child would lack any that the method has started, and
+    # would share the pipes of the method's process pool with every other child.
+    is_alone = threading.active_count() <= 2 and open_pipes() <= own_pipes
+    return is_alone and UNSAFE_LIBRARIES.isdisjoint(sys.modules)
 
 
 def in_child(function: Callable[[], Any], timeout: float | None) -> Any:
+    """Return what the function returns there, or raise what it raises."""
     global running_child
     positions, began = _read_positions(), time.monotonic()
     # A file, since a pipe stays open for as long as any process that the function starts.
@@ -59,9 +67,12 @@ def in_child(function: Callable[[], Any], timeout: float | None) -> Any:
         if (running_child := os.fork()) == 0:
             try:
                 os.setpgid(0, 0)
-                result.write(pickle.dumps(function(), pickle.HIGHEST_PROTOCOL))
-                result.flush()
+                pickle.dump(function(), result, pickle.HIGHEST_PROTOCOL)
+            except Exception as error:
+                pickle.dump(error, result)
             finally:
+                with suppress(Exception):
+                    result.flush()
                 os._exit(0)
         status = os.waitstatus_to_exitcode(os.waitpid(running_child, 0)[1])
         kill_group(running_child)
@@ -71,7 +82,9 @@ def in_child(function: Callable[[], Any], timeout: float | None) -> Any:
         if status or not result.tell():
             raise ProcessLost.of(status, began, timeout)
         result.seek(0)
-        return pickle.load(result)
+        if isinstance(returned := pickle.load(result), Exception):
+            raise returned
+        return returned
 
 
 def kill_group(leader: int) -> None:
@@ -83,14 +96,23 @@ def kill_group(leader: int) -> None:
             os.kill(leader, signal.SIGTERM)
 
 
+def open_pipes() -> set[int]:
+    return {status.st_ino for _, status in _descriptors() if stat.S_ISFIFO(status.st_mode)}
+
+
 def _read_positions() -> dict[int, int]:
     """A child shares its parent's position in each file that is open for reading."""
     import fcntl  # Windows lacks it
 
-    positions = {}
-    for descriptor in map(int, os.listdir("/dev/fd")):  # noqa: PTH208
-        with suppress(OSError):
-            is_read_only = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
-            if is_read_only and stat.S_ISREG(os.fstat(descriptor).st_mode):
-                positions[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
-    return positions
+    return {
+        descriptor: os.lseek(descriptor, 0, os.SEEK_CUR)
+        for descriptor, status in _descriptors()
+        if stat.S_ISREG(status.st_mode)
+        and fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
+    }
+
+
+def _descriptors() -> Iterator[tuple[int, os.stat_result]]:
+    for each in Path("/dev/fd").glob("*"):
+        with suppress(OSError):  # the listing's own is closed by now
+            yield int(each.name), os.fstat(int(each.name))

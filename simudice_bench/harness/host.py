@@ -13,18 +13,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from simudice_bench.errors import BenchError
 from simudice_bench.harness import forking
-from simudice_bench.harness.call import (
-    Answer,
-    call,
-    loading_errors,
-    seed_global_generators,
-    warm_up,
-)
+from simudice_bench.harness.call import call, warm_up
 from simudice_bench.harness.file_use import FileUse, FileWatch
 from simudice_bench.harness.track import Track
 from simudice_bench.harness.warming import Needs, Warming
+from simudice_bench.methods.failures import loading_errors
+from simudice_bench.methods.global_generators import seed_global_generators
 from simudice_bench.methods.loading import import_target
 from simudice_bench.methods.method import Method
 from simudice_bench.methods.user_code import Code, code_of, package_of
@@ -42,6 +37,7 @@ class Job(NamedTuple):
     caches: tuple[Path, ...] = ()
     token: str = ""  # keeps a cluster from using one run's hosts for another
     began: float = math.inf  # a file that changes after this time was written during the run
+    warms: bool = True  # whether a host repeats its trials' imports and compilations
 
     def is_direct(self, method: Method) -> bool:
         """A trusted method needs a host only in order to be stopped."""
@@ -53,6 +49,7 @@ class Description(NamedTuple):
     versions: dict[str, str]  # of the deep learning libraries that it imports
     inputs: dict[Path, str]  # the checksums of the files that importing it read
     file: Path | None  # of the module that its spec names
+    code: Code | None = None  # its files, if they are to be sent to a cluster
 
 
 class Reply(NamedTuple):
@@ -64,8 +61,9 @@ class Reply(NamedTuple):
 
 class Host:
     def __init__(self, job: Job) -> None:
-        self._track, self._timeout = job.track, job.timeout
-        self._files, self._warming = FileWatch(job.caches), Warming()
+        self._track, self._timeout, self._warms = job.track, job.timeout, job.warms
+        self._files, self._own_pipes = FileWatch(job.caches), forking.open_pipes()
+        self._warming = Warming(self._files.is_own)
         self._targets: dict[str, tuple[Any, dict]] = {}  # with their parameters, by token
         self._imported: tuple[ModuleType, Any] | None = None  # what the group's specs name
 
@@ -82,7 +80,7 @@ class Host:
                 warm_up(target, method.parameters, self._track)
         self._warming.settle()
 
-    def describe(self, method: Method) -> Description:
+    def describe(self, method: Method, with_code: bool) -> Description:
         """Check a method by making an instance, after which this host must run no trial."""
         target = self._targets[method.token][0]
         with loading_errors(method.name):
@@ -90,32 +88,26 @@ class Host:
         imported = sorted(FRAMEWORKS & sys.modules.keys())
         versions = {name: str(getattr(sys.modules[name], "__version__", "")) for name in imported}
         file = Path(str(self._imported[0].__file__)).resolve() if self._imported else None
-        return Description(record, versions, self._files.inputs, file)
-
-    def code(self, method: Method) -> Code | None:
-        return code_of(self._imported[0]) if self._imported else None
+        code = code_of(self._imported[0]) if self._imported and with_code else None
+        return Description(record, versions, self._files.inputs, file, code)
 
     def answer(self, token: str, question: bytes, run_began: float) -> Reply:
-        use, imported_more = FileUse(), True
-        # A trial that imports a module seeds it otherwise than the host does, so it is run again.
-        while imported_more:
-            work = partial(self._call, token, question, use.written)
-            can_fork = forking.can_fork()
-            answer, use, needs = forking.in_child(work, self._timeout) if can_fork else work()
+        work, can_fork = partial(self._call, token, question), forking.can_fork(self._own_pipes)
+        answer, use, needs = forking.in_child(work, self._timeout) if can_fork else work()
+        if can_fork and self._warms:
             with self._files.importing():
-                imported_more = can_fork and self._warming.meet(needs)
+                self._warming.meet(needs)
         return Reply(answer, use, self._files.complete(use, run_began), can_fork)
 
-    def _call(self, token: str, pickled: bytes, written: set) -> tuple[bytes, FileUse, Needs]:
+    def _call(self, token: str, pickled: bytes) -> tuple[bytes, FileUse, Needs]:
         question = copy.deepcopy(pickle.loads(pickled))  # so that its arrays own their memory
-        seed_global_generators(named_seed("globals", *question.names, question.salt) % 2**32)
+        seed = named_seed("globals", *question.names, question.salt) % 2**32
         with (
+            self._warming.trial(seed) as needs,
             forking.time_limit(self._timeout),
-            self._files.recording(use := FileUse(written=written)),
+            self._files.recording() as use,
         ):
             answer = call(self._track, *self._targets[token], question)
-        try:
-            needs = self._warming.needs()
-        except BenchError as error:
-            answer, needs = Answer(error=str(error)), Needs({}, [])
+        if self._warms:
+            self._warming.check()
         return pickle.dumps(answer, pickle.HIGHEST_PROTOCOL), use, needs

@@ -10,13 +10,15 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from simudice_bench.errors import BenchError
 from simudice_bench.harness import forking
 from simudice_bench.harness.host import Host, Job
+from simudice_bench.harness.warming import StaleWarming
 from simudice_bench.process import worker_environment
 
+Result = TypeVar("Result")
 _START = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as host; host.serve()"
 
 
@@ -38,7 +40,7 @@ class HostProcess:
     def is_dead(self) -> bool:
         return self._process.returncode is not None
 
-    def ask(self, request: Callable[..., Any], *arguments: Any) -> Any:
+    def ask(self, request: Callable[..., Result], *arguments: Any) -> Result:
         """Call a method of the `Host` there."""
         began = time.monotonic()
         try:
@@ -63,7 +65,7 @@ class HostProcess:
 
 
 def serve() -> None:
-    """Answer the requests on standard input, until that is closed."""
+    """Answer the requests on standard input, until that is closed. `_START` calls this."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # What the method prints or reads must not touch the two pipes.
     os.dup2(os.open(os.devnull, os.O_RDWR), 0)
@@ -88,7 +90,7 @@ def serve() -> None:
         request, arguments = pickle.loads(inbox.get())
         try:
             reply = request(host, *arguments)
-        except (forking.ProcessLost, BenchError) as error:
+        except (forking.ProcessLost, StaleWarming, BenchError) as error:
             reply = error
         with suppress(BrokenPipeError):
             _send(replies, reply)

@@ -12,6 +12,9 @@ from simudice_bench.methods.method import Method
 from simudice_bench.results.folder import Folder
 
 TrialName = tuple[Method | None, Hashable]
+# A file that stopped a run is remembered with its time of change, here and in the results folder.
+# Otherwise the same call would next take it for an input.
+_stopped: dict[str, int | None] = {}
 
 
 class SharedFileError(BenchError):
@@ -23,12 +26,10 @@ class SharedFiles:
         self._readers: dict[Path, set[TrialName]] = defaultdict(set)
         self._writers: dict[Path, set[TrialName]] = defaultdict(set)
         self._workers: dict[Path, set[Hashable]] = defaultdict(set)
-        # A file that stopped a run is remembered, or the same command would next take it for input.
         self._note = folder and folder.path / ".progress" / "shared-files.json"
-        self._stopped = (
-            json.loads(self._note.read_bytes()) if self._note and self._note.exists() else {}
-        )
-        for name, changed in self._stopped.items():
+        if self._note and self._note.exists():
+            _stopped.update(json.loads(self._note.read_bytes()))
+        for name, changed in _stopped.items():
             if _time_of_change(Path(name)) == changed:
                 self._writers[Path(name)].add((None, "an earlier run"))
 
@@ -46,15 +47,17 @@ class SharedFiles:
                 raise self._stop(file, trial[0])
 
     def _stop(self, file: Path, method: Method | None) -> SharedFileError:
+        written = {str(each): _time_of_change(each) for each in self._writers if each.is_file()}
+        _stopped.update(written)
         if self._note:
-            written = {str(each): _time_of_change(each) for each in self._writers if each.is_file()}
-            write_atomically(self._note, json.dumps(self._stopped | written))
+            write_atomically(self._note, json.dumps(_stopped))
         name = relative_path(file, Path.cwd())
         error = SharedFileError(
-            f"Trials of {method and method.name} both write and read {name}, "
-            "so one may learn from another. No score was stored. Delete the file, and then make "
-            "what all trials need on import, and scratch files with tempfile. If it holds nothing "
-            "from the data, declare it or its folder a cache with --cache PATH (cache= in Python)."
+            f"Trials of {method and method.name} read {name}, which was written during a run, so "
+            "one may learn from another. No score was stored. If you edited it yourself, save it "
+            "again and rerun. If trials write it, delete it, and then make what all need on import "
+            "and scratch files with tempfile in each call. If it holds nothing from the data, "
+            "declare it or its folder a cache with --cache PATH (cache= in Python)."
         )
         error.methods = {each for each, _ in self._readers[file] | self._writers[file]}
         return error

@@ -1,23 +1,24 @@
 """A host repeats the imports and compilations of its trials, so that later ones inherit them.
 
 Only names and types come back from a trial. No data does, and none of the method's functions runs.
+An import or a kernel keeps the values that it read, so every trial checks that it changed none.
 """
 
 import gc
 import importlib
-import inspect
 import pickle
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from importlib.util import find_spec
-from numbers import Number
+from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from simudice_bench.errors import BenchError
-from simudice_bench.harness.call import seed_global_generators
-from simudice_bench.methods.specs import OUR_PACKAGES
+from simudice_bench.methods.global_generators import generators_set_aside, seed_global_generators
+from simudice_bench.methods.late_imports import LateImports
+from simudice_bench.methods.user_code import user_modules
+from simudice_bench.methods.variables import Variables
 
 
 class Needs(NamedTuple):
@@ -27,16 +28,16 @@ class Needs(NamedTuple):
     signatures: list[tuple[int, bytes]]  # a kernel's number, and its pickled argument types
 
 
-class Warming:
-    def __init__(self) -> None:
-        self._sought: list[str] = []
-        self._kernels: list[tuple[Any, int]] = []  # each with its number of signatures
-        self._constants: dict[Any, list] = {}  # of the user's kernels that compile on first use
-        sys.meta_path.insert(0, self)
+class StaleWarming(Exception):
+    """A trial changed this variable, so it must run in a host that warms nothing."""
 
-    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
-        """Python calls this as each new import begins."""
-        self._sought.append(name)
+
+class Warming:
+    def __init__(self, is_own: Callable[[Path], bool]) -> None:
+        self._is_own, self._read_by_imports = is_own, Variables(is_own)
+        self._read_by_kernels: dict[Any, Variables] = {}  # of those that compile on first use
+        self._kernels: list[tuple[Any, int]] = []  # each with its number of signatures
+        self._changed = ""  # a variable of the imports', which this trial has changed
 
     def settle(self) -> None:
         """Take this process as it is now for the state that trials start from."""
@@ -47,51 +48,65 @@ class Warming:
             kernels = [each for each in gc.get_objects() if issubclass(type(each), kind)]
             self._kernels = [(k, len(k.signatures)) for k in kernels if hasattr(k, "py_func")]
             for kernel, compiled in self._kernels:
-                home = str(kernel.py_func.__module__).partition(".")[0]
-                if not compiled and home not in ("numba", *OUR_PACKAGES):
-                    self._constants[kernel] = _constants(kernel)
-        self._sought.clear()
+                if not compiled:
+                    variables = self._read_by_kernels[kernel] = Variables(self._is_own)
+                    variables.add_function(kernel.py_func)
+                    variables.remember()
+        self._read_by_imports.remember()
         gc.freeze()  # or a child's collections would copy every page
 
-    def needs(self) -> Needs:
-        """Say, in a child, what its trial imported and compiled."""
-        specs = {name: getattr(sys.modules.get(name), "__spec__", None) for name in self._sought[:]}
-        needs = Needs({name: spec.origin for name, spec in specs.items() if spec}, [])
+    @contextmanager
+    def trial(self, seed: int) -> Iterator[Needs]:
+        """Seed a trial. Afterwards, fill in what it imported and compiled."""
+        seed_global_generators(seed)
+        with closing(LateImports(lambda: self._importing(seed))) as imports:
+            yield (needs := Needs(imports.modules, []))
         for number, (kernel, compiled) in enumerate(self._kernels):
-            is_watched = kernel.signatures and kernel in self._constants
-            if is_watched and _constants(kernel) != self._constants[kernel]:
-                if compiled:
-                    raise BenchError(
-                        f"The kernel {kernel.__name__} reads a global that this trial changed, but "
-                        "numba fixed its value on compiling. Pass it as an argument."
-                    )
-                return needs._replace(signatures=[])  # the host would compile another kernel
             for signature in kernel.signatures[compiled:]:
                 with suppress(Exception):  # the type of a local function, say
                     needs.signatures.append((number, pickle.dumps(signature)))
-        return needs
 
-    def meet(self, needs: Needs) -> bool:
-        """Import and compile the same in the host. Return whether that imported anything."""
-        missing = [name for name in needs.modules if name not in sys.modules]
-        for name in missing:
-            with suppress(Exception):  # each trial then goes on importing it for itself
-                spec = None if name in sys.modules else find_spec(name)
-                if spec and spec.origin == needs.modules[name]:
-                    seed_global_generators(0)
-                    importlib.import_module(name)
-        imported = any(name in sys.modules for name in missing)
+    def check(self) -> None:
+        """Raise if the trial changed what its host has read for it, or would now read."""
+        for kernel, variables in self._read_by_kernels.items():
+            if kernel.signatures and (name := variables.changed()):
+                if kernel.stats.cache_path:
+                    raise BenchError(
+                        f"The kernel {kernel.__name__} reads {name}, which a trial changes, and "
+                        "numba's cache would give other trials that value. Pass it as an argument."
+                    )
+                raise StaleWarming(name)
+        if name := self._changed or self._read_by_imports.changed():
+            raise StaleWarming(name)
+
+    def meet(self, needs: Needs) -> None:
+        """Import and compile the same in the host."""
+        before = set(sys.modules)
+        with closing(LateImports(lambda: generators_set_aside(0))):
+            for name, file in needs.modules.items():
+                with suppress(Exception):  # each trial then goes on importing it for itself
+                    if (
+                        name not in sys.modules
+                        and (spec := find_spec(name))
+                        and spec.origin == file
+                    ):
+                        importlib.import_module(name)
+        if imported := sys.modules.keys() - before:
+            self._read_by_imports.add_environment()
+            own = list(user_modules(self._is_own))
+            for module in own:
+                if module.__name__ in imported:
+                    self._read_by_imports.add_import(module, own)
         for number, signature in needs.signatures:
             with suppress(Exception):
                 self._kernels[number][0].compile(pickle.loads(signature))
         if imported or needs.signatures:
             self.settle()
-        return imported
 
-
-def _constants(kernel: Any) -> list[bytes]:
-    """Pickle the values from outside a kernel that numba builds into it."""
-    scope, names = inspect.getclosurevars(kernel.py_func), kernel.py_func.__code__.co_names
-    values = [*scope.globals.values(), *scope.nonlocals.values()]
-    values += [vars(each).get(name) for each in values if inspect.ismodule(each) for name in names]
-    return [pickle.dumps(each) for each in values if isinstance(each, Number | np.ndarray | tuple)]
+    @contextmanager
+    def _importing(self, seed: int) -> Iterator[None]:
+        """Libraries set environment variables on import, which is no change of the trial's."""
+        self._changed = self._changed or self._read_by_imports.changed()
+        with generators_set_aside(seed):
+            yield
+        self._read_by_imports.remember()

@@ -120,6 +120,9 @@ def _built_in_name(item: Any, name: Any, registry: Registry) -> str | None:
     for key, point in registry.built_in.items():
         if str(getattr(item, "__module__", "")).startswith(point.module):
             known = point.load()
-            if key == name and type(item) is known if isinstance(known, type) else item is known:
-                return key if item is known or item == known() else None
+            if not isinstance(known, type):
+                if item is known:
+                    return key
+            elif key == name and type(item) is known:
+                return key if item == known() else None
     return None

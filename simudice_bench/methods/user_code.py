@@ -3,7 +3,9 @@
 import ast
 import os
 import sys
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,9 +21,16 @@ class Code(NamedTuple):
     file: Path  # the method's own
     files: dict[Path, bytes]
 
-    def write(self, folder: Path) -> None:
-        for file, content in self.files.items():
-            write_atomically(folder / file.relative_to(self.root), content)
+    @contextmanager
+    def unpacked(self) -> Iterator[Path]:
+        """Give a folder that has these files: their own, if this machine has it as it was sent."""
+        if all(file.is_file() and file.read_bytes() == sent for file, sent in self.files.items()):
+            yield self.root
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            for file, content in self.files.items():
+                write_atomically(folder / file.relative_to(self.root), content)
+            yield Path(folder).resolve()
 
 
 def is_users(file: Path) -> bool:
@@ -42,12 +51,12 @@ def _other_folders() -> list[Path]:
     return [*our_folders(), Path(os.__file__).resolve().parent, Path(sys.base_prefix, "DLLs")]
 
 
-def user_modules() -> Iterator[ModuleType]:
+def user_modules(is_own: Callable[[Path], bool] = is_users) -> Iterator[ModuleType]:
     for name, module in sys.modules.copy().items():
         # Any other way to read an attribute would set off a lazily loaded module.
         names = object.__getattribute__(module, "__dict__") if type(module) is ModuleType else {}
         file = Path(names.get("__file__") or "")
-        if names.get("__name__") == name and file.is_absolute() and is_users(file.resolve()):
+        if names.get("__name__") == name and file.is_absolute() and is_own(file.resolve()):
             yield module
 
 
@@ -72,6 +81,7 @@ def code_of(module: ModuleType) -> Code:
         file = pending.pop()
         if file not in code.files and file.is_relative_to(code.root) and file.is_file():
             code.files[file] = file.read_bytes()
+            pending += [folder / "__init__.py" for folder in file.parents]
             for place in _imported(file, code.root) if file.suffix == ".py" else ():
                 pending += [place.with_suffix(".py"), place / "__init__.py"]
     return code

@@ -25,7 +25,7 @@ def benchmark(agents: Any = None, suite: Any = None, **options: Any) -> Results:
     chosen = Options(suite=suite, **options).by_default(suite="paper")
     selection = Selection(chosen, AGENTS, len(methods))
     meanwhile = partial(prepare_results, AGENTS.schema, chosen.folder)
-    trials = run_trials(AGENTS, methods, selection.grids, chosen, meanwhile)
+    trials = run_trials(AGENTS, methods, lambda _: selection.grids(), chosen, meanwhile)
     return results_of_run(trials, chosen.folder)
 
 
@@ -39,10 +39,11 @@ def benchmark_ope(estimators: Any = None, suite: Any = None, **options: Any) -> 
     chosen = Options(suite=suite, **options).by_default(datasets=STANDARD_IDS)
     selection = Selection(chosen, ESTIMATES, len(methods))
     meanwhile = partial(prepare_results, ESTIMATES.schema, chosen.folder)
-    trials = run_trials(ESTIMATES, methods, selection.grids, chosen, meanwhile)
+    trials = run_trials(ESTIMATES, methods, lambda _: selection.grids(), chosen, meanwhile)
     # The page traces the minimax solver's training, on frozen data.
     frozen = [grid for grid in selection.grids() if grid.dataset.environment]
     if frozen and chosen.folder and any(method.name == TRAINED for method in methods):
         largest = [grid._replace(sizes=grid.sizes[-1:], seeds=1) for grid in frozen]
-        run_trials(TRAINING, make_methods(CHECKPOINTS, TRAINING.registry()), largest.copy, chosen)
+        checkpoints = make_methods(CHECKPOINTS, TRAINING.registry())
+        run_trials(TRAINING, checkpoints, lambda _: largest, chosen)
     return results_of_run(trials, chosen.folder)

@@ -52,7 +52,7 @@ def tune(
                 for each in new
             }
             methods = make_methods(agents, AGENTS.registry())
-            done = run_trials(AGENTS, methods, selection.grids, chosen)
+            done = run_trials(AGENTS, methods, lambda _: selection.grids(), chosen)
             tried += [_tried(*each, selection.grids()) for each in zip(new, done, strict=True)]
             tried.sort(key=lambda each: -each.score)
     _check_some_ran(tried, selection.grids())

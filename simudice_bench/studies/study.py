@@ -60,7 +60,7 @@ class Study(NamedTuple):
             methods = make_methods({spec: spec for spec in grids}, self.track.registry())
         if folder := options.folder:
             self._claim(folder)
-        done = run_trials(self.track, methods, lambda: grids, options)
+        done = run_trials(self.track, methods, lambda method: grids[method.name], options)
         rows = pd.DataFrame([row for each in done for row in each.rows()])
         rows.columns = self.track.schema.header
         if len(failed := rows[rows["error"] != ""]):

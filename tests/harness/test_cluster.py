@@ -1,22 +1,31 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import pytest
 
 import simudice_bench as sb
-from support import SMALL, SMALL_OPTIONS, command, contents, wait_until
+from simudice_bench.harness.caller import Caller
+from simudice_bench.harness.host import Job
+from simudice_bench.harness.track import Prepared
+from simudice_bench.methods.method import make_methods
+from simudice_bench.tracks.agents import AGENTS
+from support import LAKE, SMALL, SMALL_OPTIONS, command, contents, wait_until
 
 # The first fit on the cluster kills the Dask worker that started it.
 AGENT = """
-import os, psutil, signal
+import os, psutil, signal, warnings
 from near import SHARPNESS
 def act(data, rng):
     from tools.lazy import FACTOR
+    warnings.warn("Showing this reads the agent's file.")
     if "TRIGGER" in os.environ:
-        assert "папка" not in __file__
+        assert "папка" in __file__
         try:
             os.remove(os.environ["TRIGGER"])
         except FileNotFoundError:
@@ -72,6 +81,23 @@ def test_a_cluster_gives_the_same_files_though_a_worker_is_killed(here, cluster)
     far, near = (sb.benchmark(in_memory, **SMALL, scheduler=each) for each in (address, None))
     assert far.failures == {"in_memory": 3}
     assert far.trials.equals(near.trials)
+
+
+def test_a_machine_that_lacks_the_agents_files_runs_those_that_it_is_sent(here):
+    (here / "package").mkdir()
+    act = "def act(data, rng):\n from .late import MOVE\n warnings.warn('!')\n return [MOVE] * 16"
+    files = {"__init__": "", "late": "MOVE = 2", "agent": "import warnings\n" + act}
+    for name, text in files.items():
+        (here / f"package/{name}.py").write_text(text)
+    [method] = make_methods("package/agent.py:act", AGENTS.registry())
+    [question] = AGENTS.questions(Prepared(sb.load_dataset(LAKE).anonymous(), None, None), 5, 0)
+    with closing(Caller(Job(AGENTS, began=time.time()))) as caller:
+        method = replace(method, code=caller.describe(method, with_code=True).code)
+        caller.close()
+        shutil.rmtree(here / "package")
+        answer, use = caller.answer(method, question)
+    assert (answer.error, use.written) == ("", set())
+    assert answer.value.argmax(axis=1).tolist() == [2] * 16
 
 
 def test_a_bad_address_is_bad_input(here):

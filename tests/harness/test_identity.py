@@ -75,6 +75,20 @@ def test_a_file_that_matters_to_one_trial_is_watched_too(here):
     assert len(sb.load_results("out").trials) == 6
 
 
+def test_resume_notices_that_a_link_points_elsewhere(here):
+    source = (  # unseeded, so that no refit can tell
+        "def act(data, rng):\n weights = [float(open('latest').read())] * 4\n"
+        " return np.random.default_rng().dirichlet(weights, 16)"
+    )
+    runs = []
+    for weight in "1", "1", "9":
+        (here / weight).write_text(weight)
+        (here / "latest").unlink(missing_ok=True)
+        (here / "latest").symlink_to(weight)
+        runs.append(scores(run_source(source, out="out", resume=True)))
+    assert runs[0] == runs[1] != runs[2]
+
+
 def test_resume_runs_select_again_after_a_change_to_an_agent_that_it_uses(here):
     shutil.copytree(ROOT / "agents/simudice_agents", here / "copy/simudice_agents")
     env = os.environ | {"PYTHONPATH": str(here / "copy")}

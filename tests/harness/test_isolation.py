@@ -94,6 +94,7 @@ def seen_by_each_trial(results):
         "import jax",
         "import threading\nthreading.Thread(target=threading.Event().wait).start()",
         "os.environ['SIMUDICE_BENCH_FORK'] = '0'",
+        "import concurrent.futures\nPOOL = concurrent.futures.ProcessPoolExecutor(1)",
     ],
 )
 def test_without_a_fork_leftover_state_holds_only_episodes_that_the_trial_has(here, unsafe):

@@ -22,14 +22,13 @@ def act(data, rng, fault):
     return [[0, 0.5, 0.5, 0]] * 16
 """
 
-# Logs each fit that counts, and waits at the fourth while the file `hold` exists.
+# Logs each fit, and waits at the fourth while the file `hold` exists.
 COUNTED = """
-import os, sys, time
+import os, time
 from near import SHARPNESS
 def act(data, rng, unused=0):
-    is_warm = "lazy" in sys.modules
     import lazy
-    with open("fits", "a") as fits: fits.write("x" * is_warm)
+    with open("fits", "a") as fits: fits.write("x")
     while os.path.getsize("fits") > 3 and os.path.exists("hold"): time.sleep(0.02)
     return rng.dirichlet([SHARPNESS * lazy.FACTOR] * 4, 16)
 """

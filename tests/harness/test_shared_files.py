@@ -34,6 +34,15 @@ LEAKS = {
     "  base.execute('create table if not exists t (n)')\n"
     "  base.execute('insert into t values (1)')\n"
     " return [0] * 16",
+    "database by address": "import sqlite3\ndef act(data, rng):\n"
+    " with sqlite3.connect('file:c.npy?mode=rwc', uri=True) as base:\n"
+    "  base.execute('create table if not exists t (n)')\n"
+    "  base.execute('insert into t values (1)')\n"
+    " return [0] * 16",
+    "in a process pool": "import multiprocessing\n"
+    + ONCE.replace("act", "work")
+    + "\ndef act(data, rng):\n with multiprocessing.get_context('fork').Pool(1) as pool:\n"
+    "  return pool.apply(work, (data, rng))",
     "mapped on import": "COUNTS = np.memmap('c.npy', float, 'w+', shape=(16, 4))\n"
     "def act(data, rng):\n __import__('time').sleep(0.02)\n"
     " COUNTS[:] += 1\n COUNTS.flush()\n return clone(data, COUNTS)",
@@ -67,16 +76,23 @@ def act(data, rng):
 
 @pytest.mark.parametrize("leak", LEAKS)
 def test_the_run_stops_names_the_file_stores_nothing_and_moves_nothing(here, leak):
-    with pytest.raises(sb.BenchError, match=r"write and read c\.npy"):
+    with pytest.raises(sb.BenchError, match=r"read c\.npy"):
         run_source(LEAKS[leak], out="out")
     assert sorted(file.name for file in here.iterdir()) == ["agent.py", "c.npy", "out"]
     assert not [*Path("out").rglob("*.csv"), *Path("out").rglob("*.jsonl")]
 
 
-def test_the_same_command_stops_again_until_the_agent_is_mended(here, clean):
+def test_the_same_call_stops_again_without_a_folder(here):
     for _ in range(2):
         with pytest.raises(sb.BenchError, match=r"c\.npy"):
-            run_source(ONCE, out="out", resume=True)
+            run_source(ONCE)
+
+
+def test_the_same_command_stops_again_until_the_agent_is_mended(here, clean):
+    with pytest.raises(sb.BenchError, match=r"c\.npy"):
+        run_source(ONCE, out="out")
+    again = command("run", "--agent", "agent.py:act", *SMALL_OPTIONS, "--out", "out", "--resume")
+    assert (again.returncode, "read c.npy" in again.stderr) == (2, True)
     np.save("c.npy", np.ones((16, 4)))
     mended = "def act(data, rng): return clone(data, np.load('c.npy'))"
     assert scores(run_source(mended, out="out", resume=True)) == clean
@@ -110,6 +126,6 @@ def test_workers_may_not_share_a_checkpoint(here):
         " while len(os.listdir()) < 4: time.sleep(0.01)\n"  # until both workers have a trial
         " return [1] * 16"
     )
-    with pytest.raises(sb.BenchError, match=r"write and read best\.txt"):
+    with pytest.raises(sb.BenchError, match=r"read best\.txt"):
         run_source(source, jobs=2)
     assert run_source(source).failures == {}

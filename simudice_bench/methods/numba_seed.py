@@ -1,4 +1,6 @@
-"""Compiled code has a global generator of its own, which only compiled code can seed."""
+"""Compiled code has two global generators of its own, which only compiled code can seed."""
+
+import random
 
 import numpy as np
 
@@ -7,4 +9,5 @@ from simudice_bench.compilation import compiled
 
 @compiled
 def seed_numba(seed: int) -> None:
+    random.seed(seed)
     np.random.seed(seed)
