@@ -44,8 +44,8 @@ def test_the_tally_is_of_the_draws_that_planning_makes():
     drawn, tables = np.zeros_like(model.outcome_counts), [QTable(8, 3, 0.1, 0.9) for _ in range(2)]
     tables[0].plan(model, model.counts, 1_000, np.random.default_rng(0), drawn)
     tables[1].plan(model, model.counts, 1_000, np.random.default_rng(0))
-    drawn = draw_outcomes(model, model.counts, 1_000, np.random.default_rng(0))
-    assert drawn.tolist() == np.bincount(drawn, minlength=len(drawn)).tolist()
+    outcomes = draw_outcomes(model, model.counts, 1_000, np.random.default_rng(0))
+    assert drawn.tolist() == np.bincount(outcomes, minlength=len(drawn)).tolist()
     assert (tables[0].values == tables[1].values).all()
 
 
