@@ -1,7 +1,5 @@
 """The nearest answers to x = source + `chain.step(x)`, where the solver's own will not do."""
 
-from typing import Any
-
 import numpy as np
 
 from simudice_bench.errors import BenchError
@@ -40,7 +38,7 @@ def solve_nonnegative(chain: Chain, source: np.ndarray) -> np.ndarray:
     for _ in range(MAX_PIVOTS):
         x = np.zeros(size)
         if free.any():
-            x[free] = solve_factorised(_block(gram, free), pull[free])
+            x[free] = solve_factorised(gram[:, free][free], pull[free])
         wrong = np.flatnonzero(np.where(free, x, gram @ x - pull) < -ROUNDING)
         if not len(wrong):
             return x.clip(min=0)
@@ -48,11 +46,3 @@ def solve_nonnegative(chain: Chain, source: np.ndarray) -> np.ndarray:
         # Swapping them all is fast but can cycle; swapping only the last cannot.
         free[wrong if patience > 0 else wrong[-1]] ^= True
     raise BenchError("The non-negative state ratios did not settle. Use dualdice on this data.")
-
-
-def _block(matrix: Any, kept: np.ndarray) -> Any:
-    """Keep these rows and columns of a CSC matrix. SciPy's slicing would outlast the solve."""
-    entries = kept[matrix.indices] & kept.repeat(np.diff(matrix.indptr))
-    bounds = np.append(0, entries.cumsum())[matrix.indptr][np.append(kept, True)]
-    rows, size = (kept.cumsum() - 1)[matrix.indices[entries]], len(bounds) - 1
-    return type(matrix)((matrix.data[entries], rows, bounds), shape=(size, size))
