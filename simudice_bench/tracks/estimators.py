@@ -48,7 +48,6 @@ METRICS = (
 )
 EXTRAS = {"neural-dualdice": " [tianshou]"}  # these run only when they are named
 INTERVAL_DIGITS = 6
-WARM_UP_STATES = 100
 
 # The minimax solver is also stopped early, at the largest size, to trace its error in training.
 TRAINED = "dualdice-minimax"
@@ -148,10 +147,8 @@ class EstimatorTrack(Track):
         return {"true_value": truth.values[case]}
 
     def warm_up(self, method: Callable[..., Any], tiny: Dataset) -> None:
-        # Large enough for the sparse solver, whose kernels a time limit must not count either.
-        uniform = np.full((WARM_UP_STATES, 2), 0.5)
-        data = tiny.altered(n_states=WARM_UP_STATES, origin=Origin(behavior=uniform))
-        method(data, uniform, GAMMA).interval()
+        uniform = np.full((2, 2), 0.5)
+        method(tiny.altered(origin=Origin(behavior=uniform)), uniform, GAMMA).interval()
 
 
 def _drawn_suite(dataset_id: str) -> str:
