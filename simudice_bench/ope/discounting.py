@@ -18,12 +18,15 @@ class Discounting:
     horizon: int | None
 
     @classmethod
-    def checked(cls, gamma: Any, horizon: Any, usual_horizon: int) -> "Discounting":
+    def checked(cls, gamma: Any, horizon: Any, usual_horizon: int, n_states: int) -> "Discounting":
         """At gamma 1 a return needs an end, so a missing horizon is then the usual one."""
         gamma = check_number("gamma", gamma, 0, 1)
-        if horizon is not None:
-            return cls(gamma, check_integer("horizon", horizon, 1, MAX_HORIZON))
-        return cls(gamma, usual_horizon if gamma == 1 else None)
+        if horizon is None and gamma < 1:
+            return cls(gamma, None)
+        horizon = usual_horizon if horizon is None else horizon
+        horizon = check_integer("horizon", horizon, 1, MAX_HORIZON)
+        check_integer("The horizon times the states", horizon * n_states, 0, MAX_UNROLLED)
+        return cls(gamma, horizon)
 
     @property
     def layers(self) -> int:
@@ -40,11 +43,6 @@ class Discounting:
     def total(self) -> float:
         """The sum of gamma^t: a return is this times a value."""
         return float(self.remaining[0])
-
-    def check_unrolled(self, what: str, count: int) -> None:
-        """Refuse to hold `count` numbers for each step of the horizon, if they are too many."""
-        if self.horizon is not None:
-            check_integer(f"The horizon times the {what}", self.horizon * count, 0, MAX_UNROLLED)
 
     def layer(self, steps: np.ndarray) -> np.ndarray:
         """Find the layer of each of `steps`, which is the last one past the horizon."""

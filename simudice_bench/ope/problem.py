@@ -50,9 +50,8 @@ class Problem:
         self.estimator, self.given, self.options = estimator, data, options
         self.tally = tally_of(data)
         self.data, self.model = self.tally.data, self.tally.model
-        self.discounting = Discounting.checked(gamma, horizon, data.horizon)
+        self.discounting = Discounting.checked(gamma, horizon, data.horizon, self.model.n_states)
         self.gamma, self.horizon = self.discounting.gamma, self.discounting.horizon
-        self.discounting.check_unrolled("states", self.model.n_states)
         self.policy = self.tally.rows_of(policy, self.horizon)  # (1, V, A) or (H, V, A)
         self.shared_work = self.tally.work_on(self.policy, self.discounting)
 

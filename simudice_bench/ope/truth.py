@@ -13,7 +13,7 @@ from simudice_bench.mdp.policy import as_policy
 from simudice_bench.mdp.task import Task
 from simudice_bench.ope.discounting import Discounting
 from simudice_bench.ope.flow import Flow
-from simudice_bench.ope.tally import Tally, tally_of
+from simudice_bench.ope.tally import tally_of
 
 
 def true_value(policy: Any, env: EnvLike, gamma: float = 0.99, horizon: int | None = None) -> float:
@@ -33,14 +33,7 @@ def true_ratios(
 ) -> np.ndarray:
     """Divide the policy's true (S, A) occupancy by the data's frequencies; 0 on unseen pairs."""
     tally = tally_of(data)
-    return exact_ratios(dataset_task(data, env), tally, policy, gamma, horizon)
-
-
-def exact_ratios(
-    task: Task, tally: Tally, policy: Any, gamma: float, horizon: int | None
-) -> np.ndarray:
-    """Compute `true_ratios` for data that is known to come from `task`."""
-    occupancy = exact_answers(task, policy, gamma, horizon)[1]
+    occupancy = exact_answers(dataset_task(data, env), policy, gamma, horizon)[1]
     return tally.everywhere(tally.ratios_to_data(occupancy[tally.states]))
 
 
@@ -48,14 +41,13 @@ def exact_answers(
     task: Task, policy: Any, gamma: float, horizon: int | None
 ) -> tuple[float, np.ndarray]:
     """Compute the value and the (S, A) occupancy, in the layouts that log the data."""
-    task = task.logged_in
-    table, discounting = task.table, Discounting.checked(gamma, horizon, task.horizon)
+    task, table = task.logged_in, task.logged_in.table
+    discounting = Discounting.checked(gamma, horizon, task.horizon, table.n_states)
     if table.reward_decay and table.reward_decay * (discounting.horizon or np.inf) > 1:
         raise BenchError(
             f"The rewards of {task.name} fall with time, so a value needs a horizon. "
             f"Pass horizon={task.horizon}, or less."
         )
-    discounting.check_unrolled("states", table.n_states)
     rows = task.hidden(as_policy(policy, task.n_states, table.n_actions, discounting.horizon))
     flow = Flow(table, rows.reshape(-1, table.n_states, table.n_actions), discounting)
     visits = flow.visits.clip(min=0) / discounting.total

@@ -12,7 +12,7 @@ from simudice_bench.envs.continuing_taxi import continuing_taxi
 from simudice_bench.mdp.sampling import sample_episodes
 from simudice_bench.mdp.task import Task
 from simudice_bench.ope.tally import tally_of
-from simudice_bench.ope.truth import exact_ratios
+from simudice_bench.ope.truth import exact_answers
 from simudice_bench.seeding import stream
 from simudice_bench.studies.dualdice.policies import trained_policies
 from simudice_bench.studies.study import Part
@@ -38,8 +38,9 @@ SOLVERS = {(p, n): f"dualdice-minimax[p={p},passes={n}]" for p in (2, 1.5) for n
 
 def with_true_ratios(data: Dataset, policy: np.ndarray, gamma: float) -> float:
     """The weighted average that DualDICE aims at. It knows the environment, as no estimator may."""
-    ratios = exact_ratios(continuing_taxi(), tally_of(data), policy, gamma, None)
-    return float(np.average(data.rewards, weights=ratios[data.states, data.actions]))
+    tally, occupancy = tally_of(data), exact_answers(continuing_taxi(), policy, gamma, None)[1]
+    ratios = tally.ratios_to_data(occupancy[tally.states])
+    return float(np.average(data.rewards, weights=ratios.ravel()[tally.pairs]))
 
 
 def trajectories(length: int) -> Source:
