@@ -1,7 +1,6 @@
-"""A scope is a set of datasets, each at some sizes. These functions order and describe one."""
+"""A scope is a set of datasets, each at some sizes. These functions split one by suite."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 
 from simudice_bench.data.suites import DEFINITIONS, FRESH, SUITES, suite_of
@@ -39,49 +38,3 @@ def by_suite(scope: Scope) -> dict[str, Scope]:
         suite: frozenset(place for place in scope if homes[place[0]] == suite)
         for suite in sorted(set(homes.values()), key=order.index)
     }
-
-
-def sizes_by_dataset(scope: Scope) -> dict[DatasetKey, tuple[int, ...]]:
-    """Return each dataset's sizes, with the datasets in their suites' order."""
-    standard = [dataset_id for ids in listed_suites().values() for dataset_id in ids]
-    places = {dataset_id: place for place, dataset_id in enumerate(standard)}
-    sizes: dict[DatasetKey, tuple[int, ...]] = {}
-    for dataset, size in sorted(scope, key=lambda p: (places.get(p[0].id, len(places)), p)):
-        sizes[dataset] = (*sizes.get(dataset, ()), size)
-    return sizes
-
-
-def common_sizes(scope: Scope) -> tuple[int, ...]:
-    """Return the sizes that every dataset has."""
-    datasets = len({dataset for dataset, _ in scope})
-    counts = Counter(size for _, size in scope)
-    return tuple(sorted(size for size, count in counts.items() if count == datasets))
-
-
-def is_partial(scope: Scope, standard_sizes: Callable[[str], tuple[int, ...]]) -> bool:
-    """Say whether it has standard datasets, but not whole suites at the standard sizes."""
-    ids = {each for suite in by_suite(scope) for each in listed_suites().get(suite, ())}
-    covered = {(dataset.id, size) for dataset, size in scope if dataset.id in ids}
-    return covered != {(each, size) for each in ids for size in standard_sizes(each)}
-
-
-def describe(scope: Scope, partial: bool) -> str:
-    """Say in a sentence what figures on this scope cover."""
-    datasets = list(sizes_by_dataset(scope))
-    counts = Counter(map(ranked_under, datasets))
-    what = " and ".join(map(_share_of_suite, counts, counts.values()))
-    if len(datasets) == 1:
-        what = datasets[0].id
-    sizes = ", ".join(map(str, sorted({size for _, size in scope})))
-    ragged = len(scope) > len(datasets) * len(common_sizes(scope))
-    text = f"{what}, at {sizes} episodes{' (not every size on each dataset)' if ragged else ''}."
-    if not partial:
-        return f"On {text}"
-    return f"A partial comparison, on {'' if text.startswith('all') else 'only '}{text}"
-
-
-def _share_of_suite(suite: str, count: int) -> str:
-    if suite == OWN_DATASETS:
-        return f"{count} of your own datasets"
-    total = len(listed_suites()[suite])
-    return f"{'all' if count == total else f'{count} of the'} {total} datasets of the {suite} suite"

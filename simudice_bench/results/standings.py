@@ -1,13 +1,14 @@
 """Standings put methods in order by one metric, and say how sure the order is."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 from simudice_bench.data.suites import DEFINITIONS
-from simudice_bench.results import scopes
+from simudice_bench.results.scopes import OWN_DATASETS, listed_suites, ranked_under
 from simudice_bench.results.scorecard import NOISE, Grids, Metric, NamedValues, Scorecard
 from simudice_bench.results.statistics import MeanInterval
 from simudice_bench.results.trials import Block, DatasetKey, MethodTrials, Scope
@@ -25,19 +26,39 @@ class Standings:
 
     @cached_property
     def sizes(self) -> dict[DatasetKey, tuple[int, ...]]:
-        return scopes.sizes_by_dataset(self.scope)
+        """Give each dataset's sizes, with the datasets in their suites' order."""
+        standard = [dataset_id for ids in listed_suites().values() for dataset_id in ids]
+        places = {dataset_id: place for place, dataset_id in enumerate(standard)}
+        sizes: dict[DatasetKey, tuple[int, ...]] = {}
+        for dataset, size in sorted(self.scope, key=lambda p: (places.get(p[0].id, math.inf), p)):
+            sizes[dataset] = (*sizes.get(dataset, ()), size)
+        return sizes
 
     @cached_property
     def suites(self) -> list[str]:
-        return list(dict.fromkeys(map(scopes.ranked_under, self.sizes)))
+        return list(dict.fromkeys(map(ranked_under, self.sizes)))
 
     @cached_property
     def is_partial(self) -> bool:
-        return scopes.is_partial(self.scope, self.scorecard.standard_sizes)
+        """Say whether it has standard datasets, but not whole suites at the standard sizes."""
+        ids = {each for suite in self.suites for each in listed_suites().get(suite, ())}
+        covered = {(dataset.id, size) for dataset, size in self.scope if dataset.id in ids}
+        whole = {(each, size) for each in ids for size in self.scorecard.standard_sizes(each)}
+        return covered != whole
 
     @cached_property
     def scope_sentence(self) -> str:
-        return scopes.describe(self.scope, self.is_partial)
+        """Say what the figures cover."""
+        counts = Counter(map(ranked_under, self.sizes))
+        what = " and ".join(map(_share_of_suite, counts, counts.values()))
+        if len(self.sizes) == 1:
+            what = next(iter(self.sizes)).id
+        sizes = ", ".join(map(str, sorted({size for _, size in self.scope})))
+        gaps = " (not every size on each dataset)" if len(set(self.sizes.values())) > 1 else ""
+        text = f"{what}, at {sizes} episodes{gaps}."
+        if not self.is_partial:
+            return f"On {text}"
+        return f"A partial comparison, on {'' if text.startswith('all') else 'only '}{text}"
 
     @property
     def caveats(self) -> list[str]:
@@ -61,7 +82,7 @@ class Standings:
         """Split the standings at each size that all the datasets have."""
         return {
             size: replace(self, scope=frozenset((dataset, size) for dataset in self.sizes))
-            for size in scopes.common_sizes(self.scope)
+            for size in sorted(set.intersection(*map(set, self.sizes.values())))
         }
 
     def blocks(self, method: MethodTrials) -> list[Block]:
@@ -146,3 +167,10 @@ class Standings:
         blocks = max(map(self.blocks, self.methods), key=lambda blocks: blocks[0].seeds)
         found = map(self.metric.levels, self.sizes, blocks)
         return [{label: y for label, y in each.items() if math.isfinite(y)} for each in found]
+
+
+def _share_of_suite(suite: str, count: int) -> str:
+    if suite == OWN_DATASETS:
+        return f"{count} of your own datasets"
+    total = len(listed_suites()[suite])
+    return f"{'all' if count == total else f'{count} of the'} {total} datasets of the {suite} suite"

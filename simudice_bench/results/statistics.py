@@ -95,10 +95,6 @@ def mean_interval(grids: Sequence[np.ndarray]) -> MeanInterval:
     return stratified_interval([grid.mean(axis=0) for grid in grids])
 
 
-def interquartile_mean(grids: Sequence[np.ndarray]) -> float:
-    return float(interquartile_interval(grids).mean)
-
-
 def interquartile_interval(grids: Sequence[np.ndarray]) -> MeanInterval:
     """Return the mean of the middle half of all trials.
 

@@ -6,12 +6,7 @@ from functools import partial
 import numpy as np
 
 from simudice_bench.results.scorecard import NOISE, Metric, NamedValues, Scorecard, share_metric
-from simudice_bench.results.statistics import (
-    interquartile_interval,
-    interquartile_mean,
-    known_mean,
-    worst_tenth,
-)
+from simudice_bench.results.statistics import interquartile_interval, known_mean, worst_tenth
 from simudice_bench.results.trials import Block, DatasetKey
 from simudice_bench.tracks.agents import AGENTS, agent_registry
 
@@ -87,7 +82,7 @@ IQM = _on_scores(
     "iqm",
     "IQM",
     "The interquartile mean: the mean score of the middle half of the trials.",
-    summary=interquartile_mean,
+    summary=lambda grids: float(interquartile_interval(grids).mean),
 )
 AT_FLOOR = share_metric(
     "at_floor",
