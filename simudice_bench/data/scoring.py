@@ -29,7 +29,11 @@ def dataset_task(
     if origin.table_checksum not in (None, task.table.checksum):
         raise BenchError(f"{name} was collected under other dynamics than {task.name}'s. {_FIX}")
     trusted = origin.table_checksum or (origin.task and origin.task.table is task.table)
-    if outcomes is not None and not trusted and (fault := _odds_fault(data, task, outcomes)):
+    if outcomes is None or trusted:
+        return task
+    from simudice_bench.mdp.odds import odds_fault  # SciPy is slow to import
+
+    if fault := odds_fault(task.table, outcomes, data.rewards):
         message = (
             f"{name} does not look collected in {task.name}: {fault}. Either the environment is "
             "another, or the episodes were picked by how they turned out."
@@ -54,15 +58,6 @@ def _horizon(data: EpisodeArrays, env: EnvLike) -> int | None:
     if origin.task or origin.table_checksum or (origin.env_spec or {}).get("max_episode_steps"):
         return data.horizon
     return None if data.horizon == HORIZON or time_limit(make_env(env)) else data.horizon
-
-
-def _odds_fault(data: EpisodeArrays, task: Task, outcomes: np.ndarray) -> str | None:
-    table = task.table
-    if len(table.next_states) < len(table.offsets) and not table.reward_noise:
-        return None  # nothing is left to chance
-    from simudice_bench.mdp.odds import odds_fault  # SciPy is slow to import
-
-    return odds_fault(table, outcomes, data.rewards)
 
 
 def _named_env(data: EpisodeArrays) -> str | gym.Env:
