@@ -23,17 +23,13 @@ def agree(old: Any, new: Any) -> bool:
     return np.allclose(old, new, rtol=1e-6, atol=1e-6, equal_nan=True)
 
 
-def library_versions() -> dict[str, str]:
-    libraries = "gymnasium", "minari", "numba", "numpy", "scipy"
-    own = {"simudice-bench": __version__, "python": platform.python_version()}
-    return own | {name: installed_version(name) for name in libraries}
-
-
 @cache
-def installed_version(package: str) -> str:
+def library_versions() -> dict[str, str]:
     from importlib.metadata import version  # workers start faster without it
 
-    return version(package)
+    libraries = "gymnasium", "minari", "numba", "numpy", "scipy"
+    own = {"simudice-bench": __version__, "python": platform.python_version()}
+    return own | {name: version(name) for name in libraries}
 
 
 @dataclass(frozen=True)
