@@ -52,7 +52,7 @@ class TableEnv(gym.Env):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict]:
         super().reset(seed=seed)
         self.s, self._steps = int(self._starts[self._draw(self._start_bounds)]), 0
-        return self.task.seen_as(self.s), {}
+        return int(self.task.seen_as[self.s]), {}
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict]:
         table = self.task.table
@@ -67,8 +67,8 @@ class TableEnv(gym.Env):
             reward += table.reward_noise * self.np_random.standard_normal()
         self.s = int(table.next_states[outcome])
         self._steps += 1
-        truncated = self._steps >= self.task.horizon
-        return self.task.seen_as(self.s), reward, bool(table.terminated[outcome]), truncated, {}
+        terminated, truncated = bool(table.terminated[outcome]), self._steps >= self.task.horizon
+        return int(self.task.seen_as[self.s]), reward, terminated, truncated, {}
 
     def _visible_table(self) -> Table:
         if self.task.observations is not None:

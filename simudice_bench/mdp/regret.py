@@ -35,7 +35,7 @@ class Regret(NamedTuple):
 
 def split_regret(task: Task, policy: np.ndarray, model: Table | None = None) -> Regret:
     """`policy` has passed `as_policy`. `model` is the data's, with no outcomes for unseen pairs."""
-    table, shown = task.table, _shown_states(task)
+    table, shown = task.table, task.seen_as
     moves = _moves(table)
     by_action, uses, best = (np.zeros((table.n_states, table.n_actions)) for _ in range(3))
     by_cause = np.zeros((table.n_states, len(CAUSES)))
@@ -66,7 +66,7 @@ def visit_probabilities(task: Task, policy: np.ndarray, states: np.ndarray) -> n
 
     Each state needs a pass of its own, so on a large task those late in the list get NaN.
     """
-    table, shown = task.table, _shown_states(task)
+    table, shown = task.table, task.seen_as
 
     def chain_at(step: int) -> csr_array:
         return policy_chain(table, _at_step(policy, step)[shown]).matrix().tocsr()
@@ -140,11 +140,6 @@ def _moves(table: Table) -> csr_array:
     """Make the (S x A, S) matrix of the chances of going on. A termination leads nowhere."""
     rows = table.probabilities * ~table.terminated, table.next_states, table.offsets
     return csr_array(rows, shape=(table.n_states * table.n_actions, table.n_states), copy=True)
-
-
-def _shown_states(task: Task) -> np.ndarray:
-    """Give each state of the table its number in policies and datasets."""
-    return np.arange(task.table.n_states) if task.observations is None else task.observations
 
 
 def _at_step(policy: np.ndarray, step: int) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Sampling episodes straight from a table, without stepping an environment."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,10 +47,6 @@ def sample_moves(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Try each of `pairs` once, and return the rewards, next states and terminations."""
     return _observe(table, _try(table.offsets, table.probabilities, pairs, rng), rng)
-
-
-def join_steps(parts: Sequence[Steps]) -> Steps:
-    return Steps(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _observe(

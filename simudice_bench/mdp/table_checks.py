@@ -64,6 +64,6 @@ def check_task(task: Task) -> None:
         and 0 <= table.next_states.min() <= table.next_states.max() < n_states
     ):
         raise BenchError("the arrays of the table do not fit one another")
-    seen = np.arange(n_states) if task.observations is None else task.observations
+    seen = task.seen_as
     if seen.shape != (n_states,) or not 0 <= seen.min() <= seen.max() < task.n_states:
         raise BenchError("the observations do not fit the table")

@@ -67,8 +67,10 @@ class Task:
         np.add.at(sums, self.observations, table)
         return sums
 
-    def seen_as(self, state: int) -> int:
-        return state if self.observations is None else int(self.observations[state])
+    @cached_property
+    def seen_as(self) -> np.ndarray:
+        """(the table's states,) the number that each has in policies and datasets."""
+        return np.arange(self.table.n_states) if self.observations is None else self.observations
 
     @cached_property
     def optimum(self) -> float:

@@ -19,8 +19,7 @@ SKILLS = {"good": (0.8,), "poor": (0.25,), "mixed": (0.8, 0.0, 0.0, 0.0, 0.0)}
 def collect(name: str, behavior: str, episodes: int, rng: np.random.Generator) -> Collected:
     """Collect episodes on the training layouts, as the numbers of what the agent sees."""
     task = minigrid_task(name)
-    table, seen_as = task.logged_in.table, task.logged_in.observations
-    assert seen_as is not None
+    table, seen_as = task.logged_in.table, task.logged_in.seen_as
     steps = sample_episodes(table, _demonstrators(table, behavior), task.horizon, episodes, rng)
     firsts = steps.states[steps.episode_lengths.cumsum() - steps.episode_lengths]
     seeds = reset_seeds(name, held_out=False)[np.flatnonzero(table.start).searchsorted(firsts)]

@@ -12,7 +12,7 @@ from simudice_bench.envs.collected import Collected, exact_return, follow
 from simudice_bench.envs.worlds.chance import between, normalised
 from simudice_bench.envs.worlds.learner import PRACTICE, Learner
 from simudice_bench.mdp.policy import greedy_policy
-from simudice_bench.mdp.sampling import join_steps, sample_episodes
+from simudice_bench.mdp.sampling import Steps, sample_episodes
 from simudice_bench.mdp.task import Task
 
 REPLAY_STAGES = 10
@@ -66,7 +66,8 @@ def replay(task: Task, episodes: int, rng: np.random.Generator) -> Collected:
         learner.learn(pairs, steps.rewards, steps.next_states, steps.terminated)
         parts.append(steps)
         total += count * expected_return
-    return Collected(task, join_steps(parts), total / episodes)
+    joined = Steps(*map(np.concatenate, zip(*parts, strict=True)))
+    return Collected(task, joined, total / episodes)
 
 
 BEHAVIORS: dict[str, Callable[[Task, int, np.random.Generator], Collected]] = {
