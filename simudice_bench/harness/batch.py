@@ -1,8 +1,6 @@
 """A batch is some trials of one source. A worker draws, asks and scores them."""
 
-import os
 import pickle
-import socket
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,7 +27,7 @@ _callers: dict[int, Caller] = {}  # by thread, of which a cluster's worker may h
 class Report(NamedTuple):
     trials: list[tuple[Outcome, str, list[FileUse]]]  # with any traceback, and each case's files
     inputs: dict[Path, str]
-    worker: tuple
+    worker: str
 
 
 def batches(trials: list[Trial], job: Job, workers: int) -> Iterator[list[Trial]]:
@@ -62,7 +60,7 @@ def run_batch(job: Job, source: bytes, trials: list[tuple[int, int, Method]]) ->
             rows = [track.row(a.value, a.error, prepared.truth, n) for n, a in enumerate(answers)]
             outcome = Outcome(rows, [answer.error for answer in answers])
             done.append((outcome, max(answer.cause for answer in answers), [*filter(None, files)]))
-    report = Report(done, caller.inputs, (socket.gethostname(), os.getpid(), threading.get_ident()))
+    report = Report(done, caller.inputs, caller.token)
     caller.end_draw()
     return report
 

@@ -3,6 +3,7 @@
 import logging
 import pickle
 import sys
+import uuid
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
@@ -29,6 +30,7 @@ class Caller:
 
     def __init__(self, job: Job) -> None:
         self.job, self.inputs = job, dict[Path, str]()  # of the calls since `end_draw`
+        self.token = uuid.uuid4().hex  # tells one worker from another
         self._loaded: dict[str, Method] = {}  # by token
         self._stack, self._is_spoilt = ExitStack(), False
         self._unwarmed: set[str] = set()  # groups

@@ -63,16 +63,14 @@ def in_child(function: Callable[[], Any], timeout: float | None) -> Any:
     global running_child
     positions, began = _read_positions(), time.monotonic()
     # A file, since a pipe stays open for as long as any process that the function starts.
-    with tempfile.TemporaryFile() as result:
+    with tempfile.TemporaryFile(buffering=0) as result:
         if (running_child := os.fork()) == 0:
             try:
                 os.setpgid(0, 0)
-                pickle.dump(function(), result, pickle.HIGHEST_PROTOCOL)
+                result.write(pickle.dumps(function(), pickle.HIGHEST_PROTOCOL))
             except Exception as error:
-                pickle.dump(error, result)
+                result.write(pickle.dumps(error))
             finally:
-                with suppress(Exception):
-                    result.flush()
                 os._exit(0)
         status = os.waitstatus_to_exitcode(os.waitpid(running_child, 0)[1])
         kill_group(running_child)
@@ -82,7 +80,7 @@ def in_child(function: Callable[[], Any], timeout: float | None) -> Any:
         if status or not result.tell():
             raise ProcessLost.of(status, began, timeout)
         result.seek(0)
-        if isinstance(returned := pickle.load(result), Exception):
+        if isinstance(returned := pickle.loads(result.read()), Exception):
             raise returned
         return returned
 

@@ -51,11 +51,9 @@ class Pool(NamedTuple):
 
 
 def open_pool(options: Options) -> AbstractContextManager[Pool]:
-    return (
-        _cluster(options.scheduler)
-        if options.scheduler
-        else _cores(options.jobs or loky.cpu_count())
-    )
+    if options.scheduler:
+        return _cluster(options.scheduler)
+    return _cores(options.jobs or loky.cpu_count())
 
 
 @contextmanager

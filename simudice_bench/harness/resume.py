@@ -60,12 +60,8 @@ class EarlierTrials:
             if (resume or key not in keys)
             and versions.get(key.dataset.id, key.dataset) == key.dataset
         }
-        if (
-            stored
-            and others
-            and identity.matches(stored.identity, stored.inputs)
-            and repeats(others)
-        ):
+        is_same = stored and others and identity.matches(stored.identity, stored.inputs)
+        if stored and is_same and repeats(others):
             self._kept = others
             identity.inputs |= stored.inputs
         entries = [e for e in self._read_journal() if identity.matches(e["record"], e["inputs"])]
