@@ -1,4 +1,4 @@
-"""Estimators that are given one dataset share work. No earlier call may show in an answer."""
+"""Methods that are given one dataset share work. No earlier call may show in an answer."""
 
 import gc
 import tracemalloc

@@ -63,7 +63,7 @@ class SimuDICE:
         q = replayed(data, self.alpha, self.gamma, rng)
         seen = np.flatnonzero(model.counts)
         confidence = model.counts.ravel()[seen] / len(data)
-        dice_model, frequencies = model, discounted_frequencies(data, self.gamma)
+        dice_model, frequencies = model, data.derived(discounted_frequencies, self.gamma)
         simulated = np.zeros_like(model.outcome_counts) if self.augment else None
         weights = np.zeros(model.counts.size)
         share, extra = divmod(self.planning_steps * len(data), self.iterations)

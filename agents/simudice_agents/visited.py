@@ -8,8 +8,6 @@ size of the table. In a state without data it acts by one of these rules, named 
     "harmless"   every action alike, except those whose logged rewards are clearly below average
 """
 
-from functools import cached_property
-
 import numpy as np
 
 import simudice_bench as sb
@@ -30,9 +28,9 @@ class Visited:
         self.data, self._states = sb.compact(data)
         self._shape = data.n_states, data.n_actions
 
-    @cached_property
+    @property
     def model(self) -> sb.EmpiricalModel:
-        return sb.empirical_model(self.data)
+        return self.data.derived(sb.empirical_model)
 
     def policy(self, learned: np.ndarray, unseen: str | None = "uniform") -> np.ndarray:
         """Make the whole policy: `learned` where the data has an action, else by `unseen`.

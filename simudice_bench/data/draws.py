@@ -26,6 +26,7 @@ class Source:
     n_episodes: int  # of each draw
     make_draw: Callable[["Source", int], Draw]  # takes this source and a seed
     environment: str = ""  # the checksum of the table, if every seed has the same episodes
+    returns: tuple[float, ...] = ()  # if so, the floor's, the optimum's and the behaviour's
 
     def draw(self, seed: int) -> Draw:
         return self.make_draw(self, seed)

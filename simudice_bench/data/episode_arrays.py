@@ -1,9 +1,9 @@
 """Hold episodes as flat arrays that nobody else can change."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from simudice_bench.data.checks import ARRAYS, checked_copies
 from simudice_bench.data.episode import Episode
 from simudice_bench.data.origin import Origin
 from simudice_bench.seeding import array_checksum
+
+Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +58,13 @@ class EpisodeArrays:
     def altered(self, **changes: Any) -> Self:
         """Replace fields as `unchecked` takes them, and share the rest with this dataset."""
         return self.unchecked(**self.__getstate__() | changes)
+
+    def derived(self, function: Callable[..., Derived], *arguments: Any) -> Derived:
+        """Return `function(self, *arguments)`, computed once for this object. Do not alter it."""
+        results = vars(self).setdefault("_derived", {})
+        if (key := (function, *arguments)) not in results:
+            results[key] = function(self, *arguments)
+        return results[key]
 
     def __len__(self) -> int:
         return len(self.states)

@@ -42,7 +42,9 @@ def open_source(dataset: str | Dataset, env: Any = None, *, fresh: bool = False)
     draw = _checked_draw(data, env)
     checksum = data.checksum if data.features is None else _contents(data)
     task, make_draw = draw.task, partial(_held_draw, draw)
-    return Source(name, checksum, task.horizon, data.n_episodes, make_draw, task.table.checksum)
+    sizes = task.horizon, data.n_episodes
+    returns = task.floor, task.optimum, draw.behavior_return
+    return Source(name, checksum, *sizes, make_draw, task.table.checksum, returns)
 
 
 def _held_draw(draw: Draw, source: Source, seed: int) -> Draw:
@@ -55,8 +57,9 @@ def _standard_source(dataset_id: str) -> Source:
     record = frozen_record(dataset_id)
     checksums, summary = record["checksums"], record["summary"]
     sizes = summary["horizon"], summary["episodes"]
+    returns = summary["floor"], summary["optimum"], summary["behavior_return"]
     return Source(
-        dataset_id, checksums["episodes"], *sizes, _standard_draw, checksums["environment"]
+        dataset_id, checksums["episodes"], *sizes, _standard_draw, checksums["environment"], returns
     )
 
 

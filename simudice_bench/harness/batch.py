@@ -3,11 +3,11 @@
 import pickle
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from simudice_bench.data.draws import Draw
 from simudice_bench.harness.caller import Caller
@@ -65,8 +65,8 @@ def run_batch(job: Job, source: bytes, trials: list[tuple[int, int, Method]]) ->
     return report
 
 
-def load_early(job: Job, method: Method) -> None:
-    _caller(job).load(method)
+def ask_caller(job: Job, request: Callable[[Caller, Method], Any], method: Method) -> Any:
+    return request(_caller(job), method)
 
 
 def close_callers() -> None:

@@ -12,11 +12,7 @@ from simudice_bench.methods.loading import instantiate
 class Answer(NamedTuple):
     value: Any = None
     error: str = ""  # one line, if the call failed
-    traceback: str = ""
-
-    @property
-    def cause(self) -> str:
-        return self.traceback.rstrip() or self.error
+    cause: str = ""  # its traceback, if it has one, and otherwise that line
 
 
 def call(track: Track, target: Any, parameters: dict[str, Any], question: Question) -> Answer:
@@ -25,8 +21,8 @@ def call(track: Track, target: Any, parameters: dict[str, Any], question: Questi
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        report = own_traceback(error)
-        return Answer(None, one_line(error), "".join(report.format()) if report.stack else "")
+        report, line = own_traceback(error), one_line(error)
+        return Answer(None, line, "".join(report.format()).rstrip() if report.stack else line)
 
 
 def warm_up(target: Any, parameters: dict[str, Any], track: Track) -> None:

@@ -49,7 +49,7 @@ class Caller:
             self._loaded[method.token] = method
 
     def describe(self, method: Method, with_code: bool = False) -> Description:
-        """Check a method. A caller that has done so must run no trial."""
+        """Check a method. A host that has done so must run no trial."""
         if not method.is_trusted:
             self.load(method)
             return self._ask_loading(Host.describe, method, with_code)
@@ -58,7 +58,7 @@ class Caller:
             record = track.describe(target, method.parameters)
             if method.parameters:  # a bad one should stop a run at once
                 warm_up(target, method.parameters, track)
-        return Description(record, {}, {}, None)
+        return Description(record, {}, None)
 
     def answer(self, method: Method, question: Question) -> tuple[Answer, FileUse | None]:
         if self.job.is_direct(method):
@@ -68,7 +68,7 @@ class Caller:
         try:
             reply = self._host.ask(Host.answer, method.token, pickled, self.job.began)
         except ProcessLost as lost:
-            return Answer(error=str(lost)), None
+            return Answer(None, str(lost), str(lost)), None
         except StaleWarming as variable:
             text = "%s changes %s when it is called, so each trial pays for its late imports and "
             log.warning(

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import cycle, islice
 
-from simudice_bench.harness.batch import load_early
+from simudice_bench.harness.batch import ask_caller
 from simudice_bench.harness.caller import Caller
 from simudice_bench.harness.grids import Grid, Trial
 from simudice_bench.harness.host import Job
@@ -82,11 +82,14 @@ class Engine:
         if not options.scheduler:
             first = list(filter(job.is_direct, methods)) or methods[:1]
             for method in islice(cycle(first), pool.workers):
-                pool.submit(load_early, job, method)
+                pool.submit(ask_caller, job, Caller.load, method)
         self.identities: dict[Method, Identity] = {}
         with closing(Caller(job)) as caller, progress_bar("Loading", len(methods)) as advance:
             for method in methods:
-                found = caller.describe(method, with_code=bool(options.scheduler))
+                if method.is_trusted:  # a worker imports it anyway, so this process need not
+                    found = pool.submit(ask_caller, job, Caller.describe, method).result()
+                else:
+                    found = caller.describe(method, with_code=bool(options.scheduler))
                 identity = Identity(method, found, job.caches)
                 self.identities[replace(method, code=found.code)] = identity
                 advance()

@@ -45,8 +45,7 @@ class Job(NamedTuple):
 
 
 class Description(NamedTuple):
-    record: dict[str, Any]  # from the track's `describe`
-    versions: dict[str, str]  # of the deep learning libraries that it imports
+    record: dict[str, Any]  # the track's, with the versions of any frameworks that it imports
     inputs: dict[Path, str]  # the checksums of the files that importing it read
     file: Path | None  # of the module that its spec names
     code: Code | None = None  # its files, if they are to be sent to a cluster
@@ -89,7 +88,7 @@ class Host:
         versions = {name: str(getattr(sys.modules[name], "__version__", "")) for name in imported}
         file = Path(str(self._imported[0].__file__)).resolve() if self._imported else None
         code = code_of(self._imported[0]) if self._imported and with_code else None
-        return Description(record, versions, self._files.inputs, file, code)
+        return Description(record | {"versions": versions}, self._files.inputs, file, code)
 
     def answer(self, token: str, question: bytes, run_began: float) -> Reply:
         work, can_fork = partial(self._call, token, question), forking.can_fork(self._own_pipes)

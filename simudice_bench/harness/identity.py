@@ -29,11 +29,8 @@ class Identity:
         spec = method.spec and method.spec.name
         if method.spec and method.spec.file:
             spec = f"{relative_path(self._folder, Path.cwd())}/{spec}".removeprefix("./")
-        self.record = {
-            "spec": spec,
-            **found.record,
-            "versions": library_versions() | found.versions,
-        }
+        versions = library_versions() | found.record.get("versions", {})
+        self.record = {"spec": spec, **found.record, "versions": versions}
         if caches and not method.is_trusted:
             self.record["caches"] = sorted(relative_path(each, self._folder) for each in caches)
         self.inputs = {"simudice-bench": our_code()}

@@ -95,14 +95,9 @@ class Task:
             best = max(best, policy_metrics(self.table, constant, self.horizon)[0])
         return best
 
-    @cached_property
-    def has_scale(self) -> bool:
-        """Whether the optimum is above the floor, as a score needs."""
-        return not math.isclose(self.optimum, self.floor, rel_tol=1e-10)
-
     def score(self, expected_return: float) -> float:
         """Scale to 0 at or below the floor and 100 at the optimum; NaN if the two are equal."""
-        if not self.has_scale:
+        if not has_scale(self.floor, self.optimum):
             return math.nan
         return scale_return(expected_return, self.floor, self.optimum)
 
@@ -113,6 +108,11 @@ class Task:
         policy = self.hidden(probabilities)
         total, success, per_step = policy_metrics(self.table, policy, self.horizon, self.goals)
         return Evaluation(total, success, per_step, self.score(total), self.horizon)
+
+
+def has_scale(floor: float, optimum: float) -> bool:
+    """Say whether the optimum is above the floor, as a score needs."""
+    return not math.isclose(optimum, floor, rel_tol=1e-10)
 
 
 def scale_return(expected_return: float, floor: float, optimum: float) -> float:

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -22,7 +21,7 @@ class Tally:
 
     def __init__(self, data: Dataset) -> None:
         self.shape = data.n_states, data.n_actions
-        self.data, self.states = compact(data.altered())  # holding `data` would keep it alive
+        self.data, self.states = compact(data.altered())  # a cycle would free `data` late
         self.model = empirical_model(self.data)
         self.intervals: dict[tuple, Any] = {}
         self._work: dict[tuple, dict] = {}
@@ -115,19 +114,13 @@ class Tally:
         return table
 
 
-_tallies: WeakKeyDictionary[Dataset, Tally] = WeakKeyDictionary()
-
-
 def tally_of(data: Any) -> Tally:
-    """A dataset's arrays are read-only, so its tally holds for as long as it lives."""
     if not isinstance(data, Dataset):
         raise BenchError(
             f"data must be a Dataset, not {type(data).__name__}. Get one from "
             "simudice_bench.load_dataset, Dataset.from_frame or Dataset.from_episodes."
         )
-    if data not in _tallies:
-        _tallies[data] = Tally(data)
-    return _tallies[data]
+    return data.derived(Tally)
 
 
 @compiled

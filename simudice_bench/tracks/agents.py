@@ -13,7 +13,7 @@ from simudice_bench.data.suites import standard_grid
 from simudice_bench.errors import BenchError
 from simudice_bench.harness.track import Prepared, Question, Track
 from simudice_bench.mdp.policy import as_policy
-from simudice_bench.mdp.task import improvement
+from simudice_bench.mdp.task import has_scale, improvement
 from simudice_bench.methods.loading import Interface, check_signatures, import_target, instantiate
 from simudice_bench.methods.specs import Registry, parse_spec
 from simudice_bench.results.trials import DatasetKey, Schema, rounded
@@ -47,18 +47,15 @@ class AgentTrack(Track):
         return standard_grid(dataset_id)
 
     def dataset_key(self, source: Source) -> DatasetKey:
-        returns = {}
-        if source.environment:
-            draw = source.draw(0)
-            task = draw.task
-            if not task.has_scale:
+        known: dict[str, Any] = {}
+        if source.returns:
+            floor, optimum, behavior = map(rounded, source.returns)
+            if not has_scale(floor, optimum):
                 raise BenchError(
-                    f"{source.id} cannot be scored: at horizon {task.horizon}, no policy beats the "
-                    f"floor of {task.floor:g}. Use a longer horizon, or a harder task."
+                    f"{source.id} cannot be scored: at horizon {source.horizon}, no policy beats "
+                    f"the floor of {floor:g}. Use a longer horizon, or a harder task."
                 )
-            returns = {"floor": task.floor, "optimum": task.optimum}
-            returns["behavior_return"] = draw.behavior_return
-        known: dict[str, Any] = {name: rounded(value) for name, value in returns.items()}
+            known = {"floor": floor, "optimum": optimum, "behavior_return": behavior}
         return DatasetKey(
             source.id, source.checksum, PROTOCOL, source.environment, source.horizon, **known
         )

@@ -18,6 +18,7 @@ from simudice_bench.data.behavior import train_behavior
 from simudice_bench.data.drawn_suites import pins
 from simudice_bench.data.flat_file import write_flat
 from simudice_bench.data.scoring import dataset_task
+from simudice_bench.data.sources import open_source
 from simudice_bench.data.suites import STANDARD_IDS, STANDARD_OPTIONS, id_parts
 from simudice_bench.files import shipped
 
@@ -56,10 +57,8 @@ def test_each_is_possible_replays_and_starts_as_its_recipe_does(dataset_id):
     assert (data.n_episodes, data.horizon) == (1000, 100)
     summary = standard.frozen_record(dataset_id)["summary"]
     task = dataset_task(data)
-    assert (summary["floor"], summary["optimum"]) == pytest.approx((task.floor, task.optimum))
-    assert summary["behavior_return"] == pytest.approx(
-        sb.evaluate(data.origin.behavior, task).expected_return
-    )
+    returns = task.floor, task.optimum, sb.evaluate(data.origin.behavior, task).expected_return
+    assert open_source(dataset_id).returns == pytest.approx(returns, rel=1e-13)
     card = runpy.run_path(str(FREEZE))["card"](data, summary)
     assert (standard.frozen_folder(dataset_id) / "README.md").read_text() == card
 

@@ -78,7 +78,8 @@ def act(data, rng):
 def test_the_run_stops_names_the_file_stores_nothing_and_moves_nothing(here, leak):
     with pytest.raises(sb.BenchError, match=r"read c\.npy"):
         run_source(LEAKS[leak], out="out")
-    assert sorted(file.name for file in here.iterdir()) == ["agent.py", "c.npy", "out"]
+    left = {file.name for file in here.iterdir()} - {"c.npy-journal"}  # SQLite's, if cut short
+    assert left == {"agent.py", "c.npy", "out"}
     assert not [*Path("out").rglob("*.csv"), *Path("out").rglob("*.jsonl")]
 
 

@@ -1,6 +1,6 @@
 """The thesis's trials: each seed trains its own behaviour and logs its own episodes."""
 
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -46,15 +46,11 @@ class ThesisTrack(AgentTrack):
         return stream("reproduce", *question.given, seed, episodes)
 
     def call(self, method: Any, question: Question) -> Any:
-        return super().call(method, question), _coverage(question.sample)
+        coverage = question.sample.derived(empirical_model).seen.mean()
+        return super().call(method, question), coverage
 
     def score(self, answer: Any, truth: Any, case: int) -> dict[str, float]:
         return super().score(answer[0], truth, case) | {"coverage": rounded(answer[1])}
-
-
-@lru_cache(maxsize=1)  # the agents take each sample one after another
-def _coverage(sample: Dataset) -> float:
-    return empirical_model(sample).seen.mean()
 
 
 THESIS = ThesisTrack()
