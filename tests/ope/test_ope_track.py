@@ -339,10 +339,10 @@ def test_an_estimator_that_hangs_or_dies_fails_only_its_own_trials():
         time.sleep(600 * (data.n_episodes == 10))
         return 0.0
 
-    options = {**SMALL, "episodes": [5, 10, 20], "seeds": 1, "timeout": 5}
+    options = {**SMALL, "episodes": [5, 10, 20], "seeds": 1, "timeout": 1}
     messages = sb.benchmark_ope(unruly, **options).trials.groupby("episodes").error.agg(set)
     assert messages.to_dict() == {
         5: {"Its process died (exit status 1)"},
-        10: {"Timeout: it took more than 5 s"},
+        10: {"Timeout: it took more than 1 s"},
         20: {""},
     }
