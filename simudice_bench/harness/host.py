@@ -77,6 +77,8 @@ class Host:
             self._targets[method.token] = target, method.parameters
             if method.is_trusted:  # its time limit must not count compilation
                 warm_up(target, method.parameters, self._track)
+        if self._timeout:  # which must not count our own imports and kernels
+            self._track.rehearse()
         self._warming.settle()
 
     def describe(self, method: Method, with_code: bool) -> Description:

@@ -73,6 +73,9 @@ class Track(ABC):
     def warm_up(self, method: Callable[..., Any], tiny: Dataset) -> None:
         """Call a built-in method on two states and two actions."""
 
+    def rehearse(self) -> None:  # noqa: B027
+        """Import and compile whatever `call` needs around the method's own work."""
+
     def describe(self, target: Any, parameters: dict[str, Any]) -> dict[str, Any]:
         """Check a method, and return what its record says of it."""
         check_signatures(target, parameters, self.interface)

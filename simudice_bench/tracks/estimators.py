@@ -12,6 +12,7 @@ import numpy as np
 
 from simudice_bench.data.dataset import Dataset
 from simudice_bench.data.draws import Draw, Source
+from simudice_bench.data.episode import Episode
 from simudice_bench.data.origin import Origin
 from simudice_bench.data.suites import DEFINITIONS, suite_of
 from simudice_bench.errors import BenchError, check_number
@@ -149,6 +150,18 @@ class EstimatorTrack(Track):
     def warm_up(self, method: Callable[..., Any], tiny: Dataset) -> None:
         uniform = np.full((2, 2), 0.5)
         method(tiny.altered(origin=Origin(behavior=uniform)), uniform, GAMMA).interval()
+
+    def rehearse(self) -> None:
+        """A ring too long to eliminate takes the diagnostics through all the solver's kernels."""
+        from simudice_bench.mdp.solver import LARGEST_DENSE
+
+        size = LARGEST_DENSE + 1
+        never = [False] * size
+        ring = Episode([*range(size), 0], [0] * size, [1.0] * size, never, [*never[1:], True])
+        data, policies = Dataset.from_episodes([ring], size, 2), np.full((1, size, 2), 0.5)
+        for horizon in (None, size):
+            question = Question(data, Targets(policies, horizon), 0, ("", 1, 0))
+            self.call(lambda data, policy, gamma, horizon=None: 0.0, question)
 
 
 def _drawn_suite(dataset_id: str) -> str:

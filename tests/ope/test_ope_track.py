@@ -346,3 +346,14 @@ def test_an_estimator_that_hangs_or_dies_fails_only_its_own_trials():
         10: {"Timeout: it took more than 1 s"},
         20: {""},
     }
+
+
+def test_a_time_limit_does_not_count_the_compilation_of_our_diagnostics():
+    def kernels_are_ready(data, policy, gamma):
+        from simudice_bench.mdp import chain, solver
+
+        kernels = chain._propagate, solver._eliminate, solver._bicgstab
+        return float(all(kernel.signatures for kernel in kernels))
+
+    options = {**SMALL, "episodes": [5], "seeds": 1, "timeout": 60}
+    assert set(sb.benchmark_ope(kernels_are_ready, **options).trials.value) == {1.0}
