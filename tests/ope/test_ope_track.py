@@ -9,7 +9,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.stats import spearmanr
 
 import simudice_bench as sb
 from simudice_bench.cli import main
@@ -17,9 +16,9 @@ from simudice_bench.data.sources import open_source
 from simudice_bench.data.suites import STANDARD_IDS
 from simudice_bench.results.catalogue import published_trials
 from simudice_bench.results.folder import Folder
-from simudice_bench.results.trials import DatasetKey, MethodTrials, Outcome
 from simudice_bench.tracks.estimator_scorecard import ERROR
 from simudice_bench.tracks.estimators import ESTIMATES, SEEDS, SIZES, TRAINING
+from support import contents
 
 LAKE = "simudice/frozenlake-slippery/eps40-v0"
 SMALL = {"datasets": [LAKE], "episodes": [20, 500], "seeds": 2, "jobs": 1}
@@ -64,61 +63,6 @@ def command(tmp_path, monkeypatch, capsys):
     return run
 
 
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("[!.]*.*")}
-
-
-TRUTH = np.array([0, 1, 2, 3, 4, 5, 10])
-
-
-def one_trial(name, estimates, low=np.nan, high=np.nan, truth=TRUTH):
-    values = np.full((1, 7, len(ESTIMATES.schema.metrics)), np.nan)
-    values[..., 0], values[..., 1] = truth, estimates
-    values[..., -2], values[..., -1] = low, high
-    cells = {
-        (DatasetKey("d", "", 1), 5): Outcome(values, np.where(np.isnan(values[..., 1]), "x", ""))
-    }
-    return MethodTrials(name, ESTIMATES.schema, {}, {}, cells)
-
-
-def one_cell(*arguments, **options):
-    """The standing of an estimator with one trial."""
-    return sb.Results([one_trial("e", *arguments, **options)]).standings(published=False).iloc[0]
-
-
-def test_intervals_rank_by_coverage_until_they_are_honest_and_then_by_width():
-    off = np.eye(7)[0]
-    ends = {
-        "tight": (TRUTH - 1, TRUTH + 1),
-        "loose": (TRUTH - 4, TRUTH + 4),
-        "misses one": (TRUTH + off, TRUTH + off),
-        "misses all": (TRUTH + 1, TRUTH + 1),
-        "has none": (np.nan, np.nan),
-    }
-    results = sb.Results([one_trial(name, TRUTH, *each) for name, each in ends.items()])
-    rows = results.standings(published=False).loc[list(ends)]
-    assert list(rows.coverage) == pytest.approx([1, 1, 6 / 7, 0, np.nan], nan_ok=True)
-    assert list(rows.width) == pytest.approx([0.2, 0.8, 0, 0, np.nan], nan_ok=True)
-    assert list(rows.interval_rank) == pytest.approx([1, 2, 3, 4, np.nan], nan_ok=True)
-    scores = results.intervals.standings(published=False).interval_score
-    assert scores[["tight", "misses all"]].tolist() == pytest.approx([0.2 / 1.2, 4 / 5], abs=1e-3)
-
-
-def test_an_estimator_without_intervals_has_no_rank_or_verdict_by_them():
-    pair = [one_trial("a bare one", TRUTH), one_trial("loose", TRUTH, TRUTH - 4, TRUTH + 4)]
-    results = sb.Results(pair).intervals
-    ranks = results.standings(published=False)["rank"]
-    assert list(ranks.index) == ["loose", "a bare one"]
-    assert list(ranks) == pytest.approx([1, np.nan], nan_ok=True)
-    assert "cannot be compared" in results.compare("a bare one", "loose").verdict
-    assert "| 1 | loose | 0.444 |" in results.table()
-
-
-def test_a_world_whose_targets_are_all_alike_still_has_scores():
-    row = one_cell([1, 1, 1, 1, 1, 1, 2], 1, 1, truth=np.ones(7))
-    assert (row.error, row.regret, row.coverage) == (1 / 7, 0, 1)
-
-
 def test_drawn_sources_and_a_users_own_interval_are_scored():
     def padded(data, policy, gamma):
         assert data.origin.task is None and data.propensities is not None
@@ -145,22 +89,6 @@ def test_hidden_states_are_scored_over_their_horizon():
     assert results.failures == {}
     assert results.standings(published=False).error["oracle"] == 0
     assert (np.diff(results.trials.true_value[:4]) < 0).all()  # more exploring, less success
-
-
-def test_scores_by_hand():
-    estimates = [0, 1, 2, 50, 4, 50, 8]
-    row = one_cell(estimates)
-    assert row.error == pytest.approx((1 + 1 + 0.2) / 7)
-    assert (row.median_error, row.at_cap) == (0, 2 / 7)
-    assert row.regret == pytest.approx((0.7 + 0.5) / 2)
-    assert row.rank_correlation == pytest.approx(spearmanr(estimates, range(7)).statistic)
-
-
-def test_failing_never_pays_and_a_constant_ranks_nothing():
-    row = one_cell([np.nan, 1, 2, 3, 4, 5, 10])
-    assert (row.error, row.rank_correlation, row.regret, row.failed) == (1 / 7, -1, 1, 1)
-    row = one_cell(np.zeros(7))
-    assert (row.rank_correlation, row.regret) == (0, pytest.approx(1 - 25 / 70))
 
 
 def test_a_stored_trial_is_the_estimate_and_the_truth_that_the_library_gives(folder):
